@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# install-packages.sh GROUP...: installs the Debian packages that the groups
+# need and the machine lacks, or prints the one command that would.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+declare -A groups=(
+	[server]="gcc g++ make libc6-dev bison flex perl pkg-config libicu-dev libreadline-dev
+		zlib1g-dev libipc-run-perl ccache git rsync curl ca-certificates bzip2"
+	[bench]="libcli11-dev nlohmann-json3-dev libfmt-dev libboost-math-dev gnuplot-nox patch"
+	[test]="libgtest-dev spin e2fsprogs xfsprogs btrfs-progs mount procps"
+	[lint]="clang-format clang-tidy shellcheck libperl-critic-perl"
+	[callgrind]="valgrind"
+)
+
+wanted=()
+for group in "$@"; do
+	[ -n "${groups[$group]:-}" ] || die "there is no package group \"$group\"" "Use: ${!groups[*]}"
+	read -r -d '' -a packages <<<"${groups[$group]}" || true
+	wanted+=("${packages[@]}")
+done
+
+if ! command -v dpkg-query >/dev/null; then
+	say "This is no Debian system. Assuming that it has the equivalents of: ${wanted[*]}"
+	exit 0
+fi
+
+# shellcheck disable=SC2016 # dpkg-query expands these
+present=" $(dpkg-query --show --showformat='${db:Status-Status} ${Package}, ${Provides}\n' |
+	sed -n 's/^installed //p' | tr ',\n' '  ') "
+missing=()
+for package in "${wanted[@]}"; do
+	[[ $present == *" $package "* ]] || missing+=("$package")
+done
+[ "${#missing[@]}" -gt 0 ] || exit 0
+
+as_root=()
+if ! is_root; then
+	sudo -n true 2>/dev/null ||
+		die "packages are missing, and installing them takes root. Run this, then try again:" \
+			"sudo sh -c 'apt-get update; apt-get install -y --no-install-recommends ${missing[*]}'"
+	as_root=(sudo -n)
+fi
+
+install_missing() {
+	"${as_root[@]}" apt-get update || echo "not every package source answered; trying with those that did"
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 \
+		install -y --no-install-recommends "${missing[@]}"
+}
+step packages "Installing ${missing[*]}" install_missing

@@ -43,7 +43,7 @@ import_tarball() {
 import_source() {
 	local tarball origin
 	mkdir -p "$BUILD/source"
-	plain_git init --quiet --bare --initial-branch=upstream "$SOURCE_REPO"
+	[ -d "$SOURCE_REPO/refs" ] || plain_git init --quiet --bare --initial-branch=upstream "$SOURCE_REPO"
 	if [ -n "${PG_SOURCE:-}" ]; then
 		[ -z "${PG_TARBALL:-}" ] || die "both PG_SOURCE and PG_TARBALL are set" "Give one of them."
 		step "import$PG_MAJOR" "Reading $PG_SOURCE" import_folder "$PG_SOURCE" "PostgreSQL from a folder"

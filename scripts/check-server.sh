@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# check-server.sh regress|tap|core PG_CONFIG [TEST...]
+# Runs one kind of test on throwaway clusters of that installation. Logs and
+# differences end up in build/logs/KIND-INSTALLATION/.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=scripts/sandbox.sh
+. "$ROOT/scripts/sandbox.sh"
+
+kind=$1
+pg_config=$(realpath "$2")
+shift 2
+bindir=$("$pg_config" --bindir)
+kept_logs=$LOGS/$kind-$(basename "$(dirname "$bindir")")
+
+[ -f "$("$pg_config" --sharedir)/extension/pg_waltune.control" ] ||
+	die "pg_waltune is not installed in $(dirname "$bindir")" "Run \"make PG_CONFIG=$pg_config install\" first."
+
+keep_logs() {
+	rm -rf "$kept_logs"
+	mkdir -p "$kept_logs"
+	cp -r "$SANDBOX/out/." "$kept_logs"
+}
+
+fail() {
+	die "$kind tests failed" "Their logs are in ${kept_logs#"$ROOT"/}"
+}
+
+# regress OUTPUT CONFIG OPTION...
+regress() {
+	local output=$SANDBOX/out/$1 config=$2
+	shift 2
+	as_server_user env "PG_REGRESS_SOCK_DIR=$SANDBOX" "$PG_REGRESS" --bindir="$prefix/bin" \
+		--temp-instance="$SANDBOX/data" --temp-config="$config" --outputdir="$output" \
+		--no-locale --encoding=UTF8 "$@" || {
+		head -n 60 "$output/regression.diffs" 2>/dev/null || tail -n 20 "$output"/log/*.log
+		fail
+	}
+}
+
+check_regress() {
+	local tests=("$@") file
+	if [ $# -eq 0 ]; then
+		for file in "$ROOT"/expected/*.out; do
+			file=$(basename "$file" .out)
+			if [ -f "$ROOT/sql/$file.sql" ]; then tests+=("$file"); fi
+		done
+	fi
+	echo "shared_preload_libraries = 'pg_waltune'" >"$SANDBOX/preload.conf"
+	hand_over "$SANDBOX/preload.conf"
+	regress . "$SANDBOX/preload.conf" --inputdir="$SANDBOX/project" --load-extension=pg_waltune "${tests[@]}"
+}
+
+# check_core [WAL_LEVEL]: PostgreSQL's main suite under pg_waltune.conf.
+check_core() {
+	local level=${1:-replica} suite=$SANDBOX/core config=$SANDBOX/core.conf
+	cp -r "$BUILD/trees/$(basename "$(dirname "$bindir")")/src/test/regress" "$suite"
+	cp "$(dirname "$bindir")"/lib/{autoinc,refint}.so "$suite"
+	{
+		cat "$ROOT/pg_waltune.conf"
+		echo "wal_level = $level"
+		echo "fsync = off"
+		if [ "$level" = minimal ]; then echo "max_wal_senders = 0"; fi
+	} >"$config"
+	hand_over "$suite" "$config"
+	regress . "$config" --inputdir="$suite" --dlpath="$suite" --schedule="$suite/parallel_schedule"
+}
+
+check_tap() {
+	local tests=("$@") private_mounts=()
+	[ $# -gt 0 ] || tests=(t/*.pl)
+	# Whatever a test mounts then goes away with it.
+	if unshare --mount true 2>/dev/null; then private_mounts=(unshare --mount); fi
+
+	as_server_user "$prefix/bin/initdb" --auth=trust --no-sync --no-instructions --lc-messages=C \
+		"$SANDBOX/template" >"$SANDBOX/out/initdb.log" || fail
+	# Each test drops root by itself: see t/lib/WalTune/Unprivileged.pm.
+	PATH=$prefix/bin:$PATH HOME=$SANDBOX TMPDIR=$SANDBOX PGPORT=65432 \
+		TESTDIR=$SANDBOX TESTDATADIR=$SANDBOX/tmp_check TESTLOGDIR=$SANDBOX/out \
+		INITDB_TEMPLATE=$SANDBOX/template PG_TEST_TIMEOUT_DEFAULT=${PG_TEST_TIMEOUT_DEFAULT:-120} \
+		PERL5LIB=$SANDBOX/project/t/lib:$pgxs/src/test/perl \
+		"${private_mounts[@]}" prove --norc --timer --jobs "$JOBS" ${VERBOSE:+--verbose} \
+		--exec 'perl -MWalTune::Unprivileged' "${tests[@]}" || fail
+}
+
+make_throwaway_sandbox
+prefix=$(reachable_prefix "$bindir")
+pgxs=$(dirname "$(as_server_user "$prefix/bin/pg_config" --pgxs)")/../..
+export PG_REGRESS=$pgxs/src/test/regress/pg_regress LC_ALL=C.UTF-8
+
+mkdir -p "$SANDBOX"/{project,out,tmp_check}
+# PostgreSQL 15's test modules log here and cannot be told otherwise.
+ln -s ../out "$SANDBOX/tmp_check/log"
+for item in t sql expected docs pg_waltune.conf bench/fsync_delay; do
+	if [ -e "$ROOT/$item" ]; then (cd "$ROOT" && cp -r --parents "$item" "$SANDBOX/project"); fi
+done
+hand_over "$SANDBOX"/{project,out,tmp_check}
+at_exit keep_logs
+
+cd "$SANDBOX/project"
+"check_$kind" "$@"

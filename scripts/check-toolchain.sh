@@ -1,0 +1,36 @@
+#!/bin/sh
+# check-toolchain.sh server PG_CONFIG | compiler CXX
+# Prints why the extension cannot be built with it, and the cure; or nothing.
+
+refuse() {
+	echo "$*"
+	exit 0
+}
+
+check_server() {
+	case $(pwd -P) in
+	*[[:space:]]*) refuse "PGXS cannot build under \"$(pwd -P)\", which has a space in it. Move the checkout" ;;
+	esac
+	version=$("$1" --version 2>/dev/null)
+	case $version in
+	"PostgreSQL "[0-9]*) ;;
+	*) refuse "\"$1\" is not a working pg_config. Name the server's own with PG_CONFIG=/path/to/pg_config," \
+		"or run \"make demo\" or \"make server\", which build a server" ;;
+	esac
+	major=$(echo "$version" | sed 's/^PostgreSQL \([0-9]*\).*/\1/')
+	if [ "$major" -lt 15 ] || [ "$major" -gt 18 ]; then
+		refuse "$1 belongs to $version, and pg_waltune supports 15 to 18. Name one of those with PG_CONFIG="
+	fi
+	for file in "$("$1" --includedir-server)/postgres.h" "$("$1" --pgxs)"; do
+		[ -f "$file" ] ||
+			refuse "$file is missing. Install the server's development files (on Debian, postgresql-server-dev-$major)"
+	done
+}
+
+check_compiler() {
+	# shellcheck disable=SC2086 # CXX may hold arguments
+	printf '#include <span>\nconstinit std::span<int> s;\n' | $1 -std=c++20 -fsyntax-only -x c++ - 2>/dev/null ||
+		refuse "\"$1\" cannot compile C++20. Install g++ 11 or later (on Debian, g++), or name a compiler with CXX="
+}
+
+"check_$1" "$2"

@@ -1,0 +1,7 @@
+#include "commit/part.hpp"
+
+namespace waltune::commit {
+
+void init() {}
+
+} // namespace waltune::commit

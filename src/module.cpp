@@ -1,0 +1,25 @@
+#include "pg/server.hpp"
+
+#include "commit/part.hpp"
+#include "pg/preload.hpp"
+#include "pg/settings.hpp"
+#include "pg/timing.hpp"
+#include "segment/part.hpp"
+#include "sequence/part.hpp"
+#include "skip/part.hpp"
+
+extern "C" {
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init() {
+    using namespace waltune;
+
+    pg::note_how_loaded();
+    skip::init();
+    sequence::init();
+    commit::init();
+    segment::init();
+    pg::define_track_timing();
+    pg::reserve_setting_prefix();
+}
+}

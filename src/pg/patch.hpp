@@ -1,0 +1,56 @@
+// Finding a core patch at run time.
+//
+// A patch exports one struct that begins with a uint32 version. The library looks it up by name and
+// never refers to it directly, because the server binds every symbol before _PG_init could explain
+// what is missing.
+#pragma once
+
+#include "pg/server.hpp"
+
+namespace waltune::pg {
+
+class PatchInfo {
+public:
+    // `name` is how the patch's file name begins, such as "0101-skip".
+    constexpr PatchInfo(const char* name, const char* symbol, std::uint32_t version)
+        : name_(name), symbol_(symbol), version_(version) {}
+
+    const char* name() const { return name_; }
+
+    // The first call looks the symbol up, so make it outside any critical section.
+    bool present() const { return usable() != nullptr; }
+
+    // One sentence each, for a patch that is not present.
+    const char* problem() const;
+    const char* cure() const;
+
+    // Raises an error unless the patch is present. `what` is the object that the user called.
+    void require(const char* what) const;
+
+protected:
+    void* usable() const {
+        if (!looked_up_)
+            look_up();
+        return usable_;
+    }
+
+private:
+    void look_up() const;
+
+    const char* name_;
+    const char* symbol_;
+    std::uint32_t version_;
+    mutable bool looked_up_ = false;
+    mutable std::optional<std::uint32_t> found_version_;
+    mutable void* usable_ = nullptr;
+};
+
+template <typename Api> class Patch : public PatchInfo {
+public:
+    using PatchInfo::PatchInfo;
+
+    // The server's struct, or null if the patch is missing or has another version.
+    Api* api() const { return static_cast<Api*>(usable()); }
+};
+
+} // namespace waltune::pg

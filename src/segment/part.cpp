@@ -1,0 +1,7 @@
+#include "segment/part.hpp"
+
+namespace waltune::segment {
+
+void init() {}
+
+} // namespace waltune::segment

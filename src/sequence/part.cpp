@@ -1,0 +1,7 @@
+#include "sequence/part.hpp"
+
+namespace waltune::sequence {
+
+void init() {}
+
+} // namespace waltune::sequence

@@ -1,0 +1,7 @@
+#include "skip/part.hpp"
+
+namespace waltune::skip {
+
+void init() {}
+
+} // namespace waltune::skip

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace waltune::skip {
+
+// Defines the part's settings and, when preloaded, installs its hooks and shared memory.
+void init();
+
+} // namespace waltune::skip

@@ -1,0 +1,127 @@
+#!/usr/bin/env bash
+# Shows each mechanism off beside on, measured on throwaway clusters.
+# DEMO_SERVER names an installation to use in place of build/pg18.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=scripts/sandbox.sh
+. "$ROOT/scripts/sandbox.sh"
+# shellcheck source=scripts/nodes.sh
+. "$ROOT/scripts/nodes.sh"
+
+export LC_ALL=C
+preload="shared_preload_libraries = 'pg_waltune'"
+rounds=3
+rows_per_page=226
+
+heading() { printf '\n%s\n  %-42s %10s %10s\n' "$1" "" off on; }
+row() { printf '  %-42s %10s %10s\n' "$@"; }
+median() { sort -g | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'; }
+
+# run_pgbench NAME SCRIPT OPTION...
+run_pgbench() {
+	local name=$1 script=$2
+	shift 2
+	"$BIN/pgbench" --no-vacuum --protocol=prepared --file=- "$@" "$(connection_to "$name")" <<<"$script"
+}
+
+# compare TITLE MEASUREMENT [ARGUMENT...]: alternates the clusters "off" and
+# "on", so that the machine's noise falls on both, and prints their medians.
+compare() {
+	local title=$1 measurement=$2 round name
+	local -A samples
+	shift 2
+	for ((round = 0; round < rounds; round++)); do
+		for name in off on; do samples[$name]+=$("$measurement" "$name" "$@")$'\n'; done
+	done
+	row "$title" "$(printf %s "${samples[off]}" | median)" "$(printf %s "${samples[on]}" | median)"
+}
+
+# start_pair SHARED_SETTINGS SWITCHES: the clusters "off" and "on", with 2 ms
+# added to each fsync.
+start_pair() {
+	local name
+	init_node off "$preload" "$1"
+	init_node on "$preload" "$1" "$2"
+	for name in off on; do
+		start_node "$name" "LD_PRELOAD=$SANDBOX/fsync_delay.so" PG_WALTUNE_FSYNC_DELAY_US=2000
+		sql "$name" "CREATE EXTENSION pg_waltune"
+	done
+}
+
+discard_nodes() {
+	stop_sandbox_servers
+	rm -rf "${SANDBOX:?}"/{off,on,primary,standby}
+}
+
+# reload_commit_ms NAME PAGES TRANSACTIONS
+reload_commit_ms() {
+	run_pgbench "$1" "BEGIN;
+		TRUNCATE reloaded;
+		INSERT INTO reloaded SELECT generate_series(1, $(($2 * rows_per_page)));
+		COMMIT;" --transactions="$3" --report-per-command | awk '/COMMIT;/ { printf "%.1f\n", $1 }'
+}
+
+show_skip() {
+	local name pages
+	heading "1. Adaptive WAL skip: reloading a table at wal_level = minimal, +2 ms a sync (simulated)"
+	start_pair $'wal_level = minimal\nmax_wal_senders = 0\nshared_buffers = 1GB' \
+		$'waltune.adaptive_skip = on\nwaltune.fast_sync = on\nwaltune.fast_drop = on'
+	for name in off on; do sql "$name" "CREATE TABLE reloaded (n integer)"; done
+	for pages in 1 300; do
+		for name in off on; do reload_commit_ms "$name" "$pages" 50 >/dev/null; done
+		compare "commit of a $pages-page table, ms" reload_commit_ms "$pages" 15
+	done
+	discard_nodes
+}
+
+id_after_failover() {
+	local insert="INSERT INTO invoice DEFAULT VALUES RETURNING id"
+	init_node primary "$preload" "waltune.sequence_logging = $1"
+	start_node primary
+	start_sync_standby standby primary
+	sql primary "CREATE TABLE invoice (id serial PRIMARY KEY)" "$insert" "$insert" "$insert" >/dev/null
+	control_node primary stop --mode=immediate
+	control_node standby promote
+	sql standby "$insert"
+	discard_nodes
+}
+
+show_sequence() {
+	local off on
+	heading "2. Per-fetch sequence logging: ids 1, 2 and 3, then a failover to a synchronous standby"
+	off=$(id_after_failover prelog)
+	on=$(id_after_failover per_fetch)
+	row "next id" "$off" "$on"
+	discard_nodes
+}
+
+commits_per_second() {
+	run_pgbench "$1" "SELECT pg_logical_emit_message(true, 'demo', repeat('0', 64));" \
+		--client=4 --jobs=2 --time=2 | awk '/^tps/ { printf "%.0f\n", $3 }'
+}
+
+flush_figure() { row "$1" "$(sql off "$2")" "$(sql on "$2")"; }
+
+show_commit() {
+	local name
+	heading "3. Scalable insertion locks and group flush: 4 clients, +2 ms a sync (simulated)"
+	start_pair "" $'waltune.insert_lock_wait = scalable\nwaltune.group_flush = adaptive'
+	for name in off on; do sql "$name" "SELECT waltune.reset_stats()" >/dev/null; done
+	compare "commits a second" commits_per_second
+	flush_figure "commits a flush" "SELECT round(requests::numeric / flushes, 2) FROM waltune.stat_flush"
+	flush_figure "sleeps a commit" "SELECT round(sleeps::numeric / requests, 2) FROM waltune.stat_flush"
+	discard_nodes
+}
+
+# A measurement that fails inside $(...) must end the demo, not print a blank.
+shopt -s inherit_errexit
+[ -n "${DEMO_SERVER:-}" ] || "$ROOT/scripts/build.sh" pg
+make_throwaway_sandbox
+BIN=$(reachable_prefix "${DEMO_SERVER:-$BUILD/pg$PG_MAJOR}/bin")/bin
+g++ -O2 -shared -fPIC -o "$SANDBOX/fsync_delay.so" "$ROOT/bench/fsync_delay/fsync_delay.cpp"
+hand_over "$SANDBOX/fsync_delay.so"
+
+show_skip
+show_sequence
+show_commit
+printf '\n%s\n' "For a psql prompt on a cluster with every switch on: make start psql"

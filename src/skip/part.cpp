@@ -1,7 +1,30 @@
 #include "skip/part.hpp"
 
+#include "pg/preload.hpp"
+#include "skip/commit_hooks.hpp"
+#include "skip/patches.hpp"
+#include "skip/settings.hpp"
+#include "skip/shared_model.hpp"
+#include "skip/statistics.hpp"
+#include "skip/tablespace_hook.hpp"
+
+extern "C" {
+#include "access/xlog.h"
+}
+
 namespace waltune::skip {
 
-void init() {}
+void init() {
+    define_settings();
+    if (!pg::preloaded())
+        return;
+
+    start_counting();
+    request_shared_model();
+    if (choice_patch.present() && !XLogIsNeeded()) {
+        install_commit_hooks();
+        install_tablespace_hook();
+    }
+}
 
 } // namespace waltune::skip

@@ -1,0 +1,142 @@
+#include "skip/commit_hooks.hpp"
+
+#include "pg/pending_deletes.hpp"
+#include "pg/timing.hpp"
+#include "skip/patches.hpp"
+#include "skip/settings.hpp"
+#include "skip/shared_model.hpp"
+#include "skip/statistics.hpp"
+
+extern "C" {
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "access/xlog_internal.h"
+}
+
+namespace waltune::skip {
+namespace {
+
+// What waltune.stat_skip counts. Unlike the model, it includes the empty files.
+struct Tally {
+    Division division;
+    std::uint64_t truncated_files = 0;
+};
+
+// This backend's commit, from the choice of paths until it is durable.
+struct Commit {
+    CommitPlan plan;
+    Tally tally;
+    bool others_were_writing;
+    std::uint64_t chosen_at;
+    std::uint64_t logged_at;
+    std::uint64_t synced_at;
+};
+
+std::optional<Commit> commit;
+
+// The insert position skips a page header that the end of a record does not.
+bool wal_was_inserted_after(XLogRecPtr end) {
+    return end != InvalidXLogRecPtr && GetXLogInsertRecPtr() > end + SizeOfXLogLongPHD;
+}
+
+Tally tally(std::span<const File> files) {
+    Tally tally;
+    for (const File& file : files) {
+        (file.use_wal ? tally.division.wal : tally.division.fsync).add(file);
+        tally.truncated_files += file.truncated ? 1 : 0;
+    }
+    return tally;
+}
+
+void choose(File* first, int count) {
+    const std::span files(first, count);
+    const std::span scratch(static_cast<File*>(palloc(files.size_bytes())), count);
+    const Situation situation{.adaptive = choosing_adaptively(),
+                              .wal_page_limit = wal_page_limit()};
+    const XLogRecPtr checkpoint = GetRedoRecPtr();
+
+    commit.emplace();
+    commit->others_were_writing = wal_was_inserted_after(XactLastRecEnd);
+    with_model([&](CostModel& model) {
+        commit->plan = model.decide(files, scratch, situation, checkpoint);
+    });
+    pfree(scratch.data());
+    commit->tally = tally(files);
+    commit->chosen_at = pg::now_ns();
+}
+
+void count(const Commit& ended, std::uint64_t flushed_at) {
+    const auto& [wal, fsync] = ended.tally.division;
+    counters.add(Count::commits);
+    if (std::ranges::any_of(ended.plan, &Decision::exploring))
+        counters.add(Count::exploring_commits);
+    counters.add(Count::wal_files, static_cast<std::uint64_t>(wal.files));
+    counters.add(Count::wal_pages, static_cast<std::uint64_t>(wal.pages));
+    counters.add(Count::fsync_files, static_cast<std::uint64_t>(fsync.files));
+    counters.add(Count::fsync_pages, static_cast<std::uint64_t>(fsync.pages));
+    counters.add(Count::truncated_files, ended.tally.truncated_files);
+
+    if (!wal.empty())
+        counters.add(Count::wal_ns, ended.logged_at - ended.chosen_at);
+    if (!fsync.empty())
+        counters.add(Count::fsync_ns, ended.synced_at - ended.logged_at);
+    const bool flush_was_for_pages = wal.pages > 0 || fsync.empty();
+    counters.add(flush_was_for_pages ? Count::wal_ns : Count::fsync_ns,
+                 flushed_at - ended.synced_at);
+}
+
+double ms_between(std::uint64_t from, std::uint64_t to) {
+    return pg::to_ms(static_cast<std::int64_t>(to - from));
+}
+
+void learn(const Commit& ended, XLogRecPtr last_record) {
+    const std::uint64_t flushed_at = pg::now_ns();
+    const CommitTimes times{.logging_ms = ms_between(ended.chosen_at, ended.logged_at),
+                            .syncing_ms = ms_between(ended.logged_at, ended.synced_at),
+                            .flushing_ms = ms_between(ended.synced_at, flushed_at),
+                            .others_were_writing =
+                                ended.others_were_writing || wal_was_inserted_after(last_record)};
+    with_model([&](CostModel& model) { model.learn(ended.plan, times); });
+    count(ended, flushed_at);
+}
+
+// A file that is dropped before the next checkpoint spares it the pages that were WAL-logged.
+void report_dropped_files() {
+    const std::span<Oid> dropped = pg::older_files_to_delete_at_commit();
+    if (dropped.empty())
+        return;
+    with_model([dropped](CostModel& model) {
+        for (const Oid relnumber : dropped)
+            model.file_dropped(relnumber);
+    });
+    pfree(dropped.data());
+}
+
+void on_transaction_event(XactEvent event, void*) {
+    switch (event) {
+    case XACT_EVENT_PRE_COMMIT:
+    case XACT_EVENT_PRE_PREPARE:
+        report_dropped_files();
+        break;
+    case XACT_EVENT_COMMIT:
+    case XACT_EVENT_PREPARE:
+        if (commit.has_value())
+            learn(*commit, event == XACT_EVENT_COMMIT ? XactLastCommitEnd : InvalidXLogRecPtr);
+        commit.reset();
+        break;
+    default:
+        commit.reset();
+    }
+}
+
+} // namespace
+
+void install_commit_hooks() {
+    PendingSyncApi* api = choice_patch.api();
+    api->choose_hook = choose;
+    api->logged_hook = [] { commit->logged_at = pg::now_ns(); };
+    api->synced_hook = [] { commit->synced_at = pg::now_ns(); };
+    RegisterXactCallback(on_transaction_event, nullptr);
+}
+
+} // namespace waltune::skip

@@ -1,0 +1,26 @@
+// What the skip part has seen, for waltune.advise().
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace waltune::skip {
+
+// Counts run from the last reset. A figure is empty where its patch is missing.
+struct Summary {
+    // The least size at which a table is better synced than WAL-logged, in the tablespace with the
+    // most samples. Empty until both paths have been timed there.
+    std::optional<std::int64_t> crossing_pages;
+    // Commits that had new files to make durable, which happens only at wal_level=minimal.
+    std::optional<std::int64_t> commits;
+    // Times that truncating or dropping files discarded buffers, and how many scanned the pool.
+    std::optional<std::int64_t> truncations;
+    std::optional<std::int64_t> drop_scans;
+    // Scans of the pool by commits that synced new files.
+    std::optional<std::int64_t> sync_scans;
+};
+
+// The library must be preloaded.
+Summary summary();
+
+} // namespace waltune::skip

@@ -1,0 +1,6 @@
+# The skip part's long test. See docs/skip.md.
+
+PROJECT_GOALS += soak-skip
+
+soak-skip: checked-server
+	@SKIP_TEST_FILES=10000 PG_TEST_TIMEOUT_DEFAULT=600 scripts/check-server.sh tap $(CHECKED) t/skip_power_cut.pl

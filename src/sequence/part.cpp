@@ -1,7 +1,41 @@
 #include "sequence/part.hpp"
 
-namespace waltune::sequence {
+#include "pg/features.hpp"
+#include "pg/preload.hpp"
+#include "sequence/background_flush.hpp"
+#include "sequence/commit_wait.hpp"
+#include "sequence/fetch.hpp"
+#include "sequence/patches.hpp"
+#include "sequence/stats.hpp"
 
-void init() {}
+extern "C" {
+#include "access/xlog.h"
+}
+
+namespace waltune::sequence {
+namespace {
+
+const char* nextval_obstacle() {
+    return RecoveryInProgress() ? "A standby issues no values until it is promoted." : nullptr;
+}
+
+} // namespace
+
+void init() {
+    if (pg::preloaded()) {
+        stats.request("sequence", "pg_waltune sequence counters");
+        if (fetch_patch.present()) {
+            install_fetch_hooks();
+            install_commit_wait();
+            install_background_flush();
+        }
+    }
+    pg::define<sequence_logging>();
+    pg::define<sequence_prelog>();
+    pg::add_feature({.name = "nextval",
+                     .description = "waltune.nextval() never issues a committed value again.",
+                     .needs_preloading = false,
+                     .obstacle = nextval_obstacle});
+}
 
 } // namespace waltune::sequence

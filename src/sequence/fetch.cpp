@@ -1,0 +1,132 @@
+// Replay takes a sequence from the last record that it finds, so a value is safe once one record
+// that covers it is durable and every later record covers it too. The second half holds in every
+// mode, because each record reaches at least the page's last_value and leaves log_cnt at exactly
+// what it covers. The first half is this file's work: find such a record or write one, and hand
+// its LSN to the commit.
+#include "sequence/fetch.hpp"
+
+#include "pg/relation.hpp"
+#include "sequence/commit_wait.hpp"
+#include "sequence/model/batch.hpp"
+#include "sequence/model/known_records.hpp"
+#include "sequence/model/overlaps.hpp"
+#include "sequence/page.hpp"
+#include "sequence/patches.hpp"
+#include "sequence/stats.hpp"
+
+namespace waltune::sequence {
+namespace {
+
+constexpr int64 no_record = -1;
+
+// Kept with cached values in place of an LSN. Values with neither are not known to be covered.
+constexpr XLogRecPtr provisionally_covered = 1;
+
+struct Shared {
+    KnownRecords known;
+    Overlaps overlaps;
+};
+
+// From plan_fetch() to after_fetch(), under one lock on the page.
+struct Plan {
+    XLogRecPtr old_lsn;
+    // For a batch logged early, how many values the old record covers beyond this fetch.
+    std::optional<int64> overlap;
+};
+
+Shared* shared = nullptr;
+FetchHooks* hooks = nullptr;
+Mode current_mode = Mode::prelog;
+Plan plan;
+
+Record record_of(Relation sequence, XLogRecPtr lsn) {
+    return {MyDatabaseId, pg::file_number(sequence), lsn, pg::has_uncommitted_file(sequence)};
+}
+
+int64 plan_fetch(Relation sequence, const Fetch* fetch) {
+    note_other_wal();
+    plan = {fetch->page_lsn, std::nullopt};
+    if (current_mode == Mode::per_fetch)
+        return 0;
+
+    const int64 batch = batch_size(
+        {fetch->last_value, fetch->increment, fetch->limit, fetch->count}, sequence_prelog.value());
+    const int64 left = fetch->log_cnt - fetch->count;
+    // More than a batch is left when the setting was higher for whoever logged it.
+    if (fetch->must_log || left > batch ||
+        !shared->known.contains(record_of(sequence, fetch->page_lsn)))
+        return batch;
+    if (!is_running_low(left, batch) || !commit_may_avoid_wait())
+        return no_record;
+    plan.overlap = left;
+    return batch;
+}
+
+void remember(const Record& record, int64 log_cnt) {
+    note_own_wal();
+    if (log_cnt > 0)
+        shared->known.add(record, plan.old_lsn);
+    if (plan.overlap.has_value()) {
+        shared->overlaps.add(record, plan.old_lsn, log_cnt - *plan.overlap);
+        flush_after_transaction(record.lsn);
+        stats.add(Stat::early_records);
+    }
+}
+
+XLogRecPtr after_fetch(Relation sequence, XLogRecPtr page_lsn, int64 log_cnt, bool logged) {
+    stats.add(Stat::fetches);
+    if (logged)
+        stats.add(Stat::records);
+    if (current_mode == Mode::prelog)
+        return InvalidXLogRecPtr;
+
+    const Record record = record_of(sequence, page_lsn);
+    if (logged)
+        remember(record, log_cnt);
+    // The transaction that made the file has a commit record of its own to wait for.
+    if (record.provisional)
+        return provisionally_covered;
+    if (commit_awaits(page_lsn))
+        return page_lsn;
+    const XLogRecPtr needed = shared->overlaps.needed_lsn(record, log_cnt);
+    await_at_commit(needed);
+    return needed;
+}
+
+XLogRecPtr before_cached_fetch(Relation sequence, XLogRecPtr lsn) {
+    stats.add(Stat::fetches);
+    if (current_mode == Mode::prelog)
+        return lsn;
+
+    const bool provisional = pg::has_uncommitted_file(sequence);
+    if (lsn == InvalidXLogRecPtr || (lsn == provisionally_covered && !provisional)) {
+        note_other_wal();
+        lsn = log_page(sequence);
+        note_own_wal();
+        stats.add(Stat::records);
+    }
+    if (provisional)
+        return provisionally_covered;
+    await_at_commit(lsn);
+    return lsn;
+}
+
+} // namespace
+
+void install_fetch_hooks() {
+    pg::request_shared("pg_waltune sequence records", shared);
+    hooks = fetch_patch.api();
+    hooks->fetched = after_fetch;
+    hooks->cached = before_cached_fetch;
+}
+
+bool fetch_hooks_installed() { return hooks != nullptr; }
+
+void use_mode(Mode mode) {
+    if (hooks == nullptr)
+        return;
+    current_mode = mode;
+    hooks->plan = mode == Mode::prelog ? nullptr : plan_fetch;
+}
+
+} // namespace waltune::sequence

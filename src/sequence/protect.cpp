@@ -1,0 +1,175 @@
+// waltune.protect_sequence and waltune.unprotect_sequence.
+#include "sequence/defaults.hpp"
+
+#include "pg/expression.hpp"
+
+extern "C" {
+#include "access/relation.h"
+#include "catalog/dependency.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "tcop/utility.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+}
+
+namespace waltune::sequence {
+namespace {
+
+// Calls of `from` on the sequence become calls of `to`.
+struct Change {
+    Oid sequence_id;
+    Oid from;
+    Oid to;
+};
+
+bool is_call_to_change(Node* node, const Change& change) {
+    if (!IsA(node, FuncExpr) || castNode(FuncExpr, node)->funcid != change.from)
+        return false;
+    auto* argument = static_cast<Node*>(linitial(castNode(FuncExpr, node)->args));
+    while (IsA(argument, RelabelType))
+        argument = reinterpret_cast<Node*>(castNode(RelabelType, argument)->arg);
+    return IsA(argument, Const) && !castNode(Const, argument)->constisnull &&
+           DatumGetObjectId(castNode(Const, argument)->constvalue) == change.sequence_id;
+}
+
+struct Walk {
+    const Change& change;
+    bool changed = false;
+};
+
+bool change_calls(Node* node, void* context) {
+    if (node == nullptr)
+        return false;
+    auto* walk = static_cast<Walk*>(context);
+    if (is_call_to_change(node, walk->change)) {
+        castNode(FuncExpr, node)->funcid = walk->change.to;
+        walk->changed = true;
+    }
+    return pg::walk_children(node, change_calls, context);
+}
+
+// The holder's default after the change, or null if that would be the same.
+Node* changed_default(const ObjectAddress& holder, const Change& change) {
+    Node* expression = read_default(holder);
+    Walk walk{change};
+    change_calls(expression, &walk);
+    return walk.changed ? expression : nullptr;
+}
+
+bool belongs_to_another_session(const ObjectAddress& holder) {
+    return holder.classId == RelationRelationId &&
+           isOtherTempNamespace(get_rel_namespace(holder.objectId));
+}
+
+bool change_default(const ObjectAddress& holder, const Change& change) {
+    if (belongs_to_another_session(holder) || changed_default(holder, change) == nullptr)
+        return false;
+    lock_holder(holder);
+    Node* expression = changed_default(holder, change);
+    if (expression != nullptr)
+        write_default(holder, expression);
+    return expression != nullptr;
+}
+
+// The second pass finds partitions that copied the old default while we waited for their parent.
+int change_defaults(const Change& change) {
+    int changed = 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (const ObjectAddress& holder : find_default_holders(change.sequence_id)) {
+            CHECK_FOR_INTERRUPTS();
+            changed += change_default(holder, change) ? 1 : 0;
+        }
+    return changed;
+}
+
+// Found beside the function being called, whatever the search_path.
+Oid protected_nextval(FunctionCallInfo fcinfo) {
+    const Oid argument_type = REGCLASSOID;
+    const Oid function =
+        GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("nextval"),
+                        PointerGetDatum(buildoidvector(&argument_type, 1)),
+                        ObjectIdGetDatum(get_func_namespace(fcinfo->flinfo->fn_oid)));
+    if (!OidIsValid(function))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+                errmsg("function waltune.nextval(regclass) does not exist"),
+                errhint("If it was renamed or moved, put it back."));
+    return function;
+}
+
+// Keeps the sequence from being dropped or renamed, and holds up no one's nextval().
+void lock_sequence(Oid sequence_id) {
+    Relation relation = try_relation_open(sequence_id, AccessShareLock);
+    if (relation == nullptr)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+                errmsg("sequence with OID %u does not exist", sequence_id));
+    if (relation->rd_rel->relkind != RELKIND_SEQUENCE)
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("\"%s\" is not a sequence", RelationGetRelationName(relation)),
+                errhint("pg_get_serial_sequence() gives the sequence of a table's column."));
+    relation_close(relation, NoLock);
+}
+
+void refuse_identity(Oid sequence_id) {
+    Oid table = InvalidOid;
+    int32 column = 0;
+    if (sequenceIsOwned(sequence_id, DEPENDENCY_INTERNAL, &table, &column))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot protect the sequence of identity column \"%s\" of table \"%s\"",
+                       get_attname(table, static_cast<AttrNumber>(column), false),
+                       get_rel_name(table)),
+                errdetail("An identity column has no default in which to call waltune.nextval()."),
+                errhint("Set waltune.sequence_logging on a patched server, or replace the identity "
+                        "with a sequence and a column default."));
+}
+
+void refuse_unlogged(Oid sequence_id) {
+    const char persistence = get_rel_persistence(sequence_id);
+    if (persistence == RELPERSISTENCE_PERMANENT)
+        return;
+    const bool unlogged = persistence == RELPERSISTENCE_UNLOGGED;
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("cannot protect %s sequence \"%s\"", unlogged ? "unlogged" : "temporary",
+                   get_rel_name(sequence_id)),
+            errdetail("Its values are not written to WAL, so they do not survive a crash."),
+            unlogged ? errhint("Run ALTER SEQUENCE ... SET LOGGED first.") : 0);
+}
+
+void warn_if_unused(Oid sequence_id, Oid protected_function) {
+    for (const ObjectAddress& holder : find_default_holders(sequence_id))
+        if (changed_default(holder, {sequence_id, protected_function, F_NEXTVAL}) != nullptr)
+            return;
+    ereport(WARNING,
+            errmsg("no default was found that calls nextval() on sequence \"%s\"",
+                   get_rel_name(sequence_id)),
+            errhint("Call waltune.nextval() wherever its values are fetched."));
+}
+
+} // namespace
+
+WALTUNE_SQL_FUNCTION(waltune_protect_sequence) {
+    const Oid sequence_id = PG_GETARG_OID(0);
+    PreventCommandIfReadOnly("waltune.protect_sequence()");
+    lock_sequence(sequence_id);
+    refuse_identity(sequence_id);
+    refuse_unlogged(sequence_id);
+
+    const Oid protected_function = protected_nextval(fcinfo);
+    const int changed = change_defaults({sequence_id, F_NEXTVAL, protected_function});
+    if (changed == 0)
+        warn_if_unused(sequence_id, protected_function);
+    PG_RETURN_INT32(changed);
+}
+
+WALTUNE_SQL_FUNCTION(waltune_unprotect_sequence) {
+    const Oid sequence_id = PG_GETARG_OID(0);
+    PreventCommandIfReadOnly("waltune.unprotect_sequence()");
+    lock_sequence(sequence_id);
+    PG_RETURN_INT32(change_defaults({sequence_id, protected_nextval(fcinfo), F_NEXTVAL}));
+}
+
+} // namespace waltune::sequence

@@ -1,0 +1,25 @@
+// waltune.stat_sequence.
+#include "sequence/stats.hpp"
+
+#include "pg/preload.hpp"
+#include "pg/rowset.hpp"
+#include "pg/timing.hpp"
+#include "sequence/patches.hpp"
+
+namespace waltune::sequence {
+
+WALTUNE_SQL_FUNCTION(waltune_stat_sequence) {
+    pg::require_preloaded("waltune.stat_sequence");
+    pg::RowSet rows(fcinfo);
+    const auto totals = stats.totals();
+    // Without the patch, no fetch can be seen.
+    const auto seen = [](auto value) {
+        return fetch_patch.present() ? pg::Field(value) : pg::Field(std::nullopt);
+    };
+    rows.add(seen(totals[Stat::fetches]), seen(totals[Stat::records]),
+             seen(totals[Stat::early_records]), seen(totals[Stat::commits_waited]),
+             seen(pg::tracked_ms(totals[Stat::wait_ns])), pg::Time{totals.reset_at});
+    return pg::RowSet::done();
+}
+
+} // namespace waltune::sequence

@@ -1,0 +1,61 @@
+# pg_waltune_bench.  Targets: all, install, check, clean.
+PG_CONFIG ?= pg_config
+BUILD_DIR ?= ../build/bench
+BINDIR ?= $(shell $(PG_CONFIG) --bindir)
+# The tool mostly sleeps, so the time to compile it matters more than its speed.
+CXXFLAGS ?= -O1
+
+VERSION := $(shell sed -n "s/^default_version *= *'\(.*\)'/\1/p" ../pg_waltune.control)
+PG_INCLUDEDIR := $(shell $(PG_CONFIG) --includedir)
+PG_LIBDIR := $(shell $(PG_CONFIG) --libdir)
+ifeq ($(PG_LIBDIR),)
+$(error "$(PG_CONFIG)" does not run; set PG_CONFIG to the pg_config of an installation with libpq)
+endif
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion
+COMPILE = $(CXX) -std=c++20 $(WARNINGS) -I. $(CPPFLAGS) $(CXXFLAGS) -MMD -MP
+LINK = $(CXX) $(CXXFLAGS) $(LDFLAGS) -L$(PG_LIBDIR)
+
+objects = $(patsubst %.cpp,$(BUILD_DIR)/%.o,$(wildcard $(1:=/*.cpp)))
+CLI_OBJECTS := $(call objects,cli)
+CORE_OBJECTS := $(call objects,arms plan report results run stats support)
+TEST_OBJECTS := $(call objects,tests)
+TOOL := $(BUILD_DIR)/pg_waltune_bench
+FSYNC_DELAY := $(BUILD_DIR)/fsync_delay.so
+
+.PHONY: all install check clean
+.DELETE_ON_ERROR:
+
+all: $(TOOL)
+
+$(TOOL): $(CLI_OBJECTS) $(CORE_OBJECTS)
+	$(LINK) -o $@ $^ -lpq -Wl,-rpath,'$$ORIGIN/../lib'
+
+$(BUILD_DIR)/unit_tests: $(TEST_OBJECTS) $(CORE_OBJECTS)
+	$(LINK) -o $@ $^ -lpq -lgtest_main -lgtest -pthread -Wl,-rpath,$(PG_LIBDIR)
+
+# It is loaded into servers, so it takes none of the tool's flags, such as a sanitizer's.
+$(FSYNC_DELAY): fsync_delay/fsync_delay.cpp
+	@mkdir -p $(@D)
+	$(CXX) -O2 -fno-exceptions -fno-threadsafe-statics $(WARNINGS) -shared -fPIC -Wl,--as-needed -o $@ $< -ldl
+
+$(BUILD_DIR)/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(COMPILE) $(OWN_FLAGS) -c -o $@ $<
+
+$(BUILD_DIR)/run/connection.o: OWN_FLAGS = -I$(PG_INCLUDEDIR)
+$(BUILD_DIR)/run/embedded.o: OWN_FLAGS = -DBENCH_VERSION='"$(VERSION)"' -DFSYNC_DELAY_PATH='"$(FSYNC_DELAY)"'
+$(BUILD_DIR)/run/embedded.o: $(FSYNC_DELAY) ../pg_waltune.control
+$(BUILD_DIR)/run/transactions.o: OWN_FLAGS = -O2
+$(BUILD_DIR)/cli/parser.o $(BUILD_DIR)/results/json.o $(TEST_OBJECTS): OWN_FLAGS = -O0
+
+install: $(TOOL)
+	install -D -m 755 $(TOOL) '$(DESTDIR)$(BINDIR)/pg_waltune_bench'
+
+check: $(BUILD_DIR)/unit_tests
+	$(BUILD_DIR)/unit_tests --gtest_brief=1
+
+clean:
+	rm -rf $(BUILD_DIR)
+
+-include $(patsubst %.o,%.d,$(CLI_OBJECTS) $(CORE_OBJECTS) $(TEST_OBJECTS))

@@ -1,0 +1,13 @@
+// The subcommands.
+#pragma once
+
+#include "cli/parser.hpp"
+
+namespace bench {
+
+Subcommand build_subcommand();
+Subcommand run_subcommand(const std::string& command_line);
+Subcommand suite_subcommand(const std::string& command_line);
+Subcommand report_subcommand();
+
+} // namespace bench

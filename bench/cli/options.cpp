@@ -1,0 +1,88 @@
+#include "cli/options.hpp"
+
+#include "support/error.hpp"
+#include "support/units.hpp"
+
+namespace bench {
+namespace {
+
+Apply store_cpus(std::string& target) {
+    return [&target](const std::string& text) {
+        parse_cpu_list(text);
+        target = text;
+    };
+}
+
+} // namespace
+
+Apply store(std::string& target) {
+    return [&target](const std::string& text) {
+        if (text.empty())
+            fail("the value is empty");
+        target = text;
+    };
+}
+
+Apply store(bool& target) {
+    return [&target](const std::string&) { target = true; };
+}
+
+Apply store(int& target, int least) {
+    return [&target, least](const std::string& text) {
+        constexpr int most = 100'000;
+        const double number = parse_number(text);
+        if (number < least || number > most || number != static_cast<int>(number))
+            fail("\"{}\" is not a whole number from {} to {}", text, least, most);
+        target = static_cast<int>(number);
+    };
+}
+
+Apply append(Strings& target) {
+    return [&target](const std::string& text) { target.push_back(text); };
+}
+
+Apply store_duration(double& target) {
+    return [&target](const std::string& text) { target = parse_duration(text, true); };
+}
+
+void add_setting(Settings& settings, const std::string& assignment) {
+    const size_t equals = assignment.find('=');
+    if (equals == std::string::npos)
+        fail("\"{}\" has no value\nWrite NAME=VALUE.", assignment);
+    std::string value = trim(assignment.substr(equals + 1));
+    if (value.size() >= 2 && value.front() == '\'' && value.back() == '\'')
+        value = replace_all(value.substr(1, value.size() - 2), "''", "'");
+    settings[lower_case(trim(assignment.substr(0, equals)))] = value;
+}
+
+std::vector<Option> measuring_options(Experiment& experiment) {
+    return {
+        {"--set", "NAME=VALUE", "A setting for all arms",
+         [&](const std::string& text) { add_setting(experiment.settings, text); },
+         Takes::one_each_time},
+        {"--pairs", "N", "Runs of each arm in each cell", store(experiment.pairs, 1)},
+        {"--seconds", "S", "Measured time of a run", store_duration(experiment.seconds)},
+        {"--warm-up", "S", "Load before the measured time", store_duration(experiment.warm_up)},
+        {"--margin", "PERCENT", "The difference that still counts as \"same\" (3)",
+         [&](const std::string& text) {
+             experiment.margin = parse_number(replace_all(text, "%", "")) / 100;
+         }},
+        {"--seed", "N", "Decides the order of the runs (1)",
+         [&](const std::string& text) {
+             experiment.seed = static_cast<uint32_t>(parse_size(text));
+         }},
+        {"--data-dir", "DIR", "Make the clusters inside this folder (TMPDIR or /var/tmp)",
+         store(experiment.data_dir)},
+        {"--wal-dir", "DIR", "Put their WAL inside this folder", store(experiment.wal_dir)},
+        {"--server-cpus", "LIST", "Pin the servers, such as 0-47",
+         store_cpus(experiment.server_cpus)},
+        {"--client-cpus", "LIST", "Pin pgbench", store_cpus(experiment.client_cpus)},
+        {"--threads", "N", "pgbench's threads (one for each of its CPUs)",
+         store(experiment.threads, 1)},
+        {"--pgbench", "PROGRAM", "The pgbench for all arms (the first arm's)",
+         store(experiment.pgbench)},
+        {"--user", "NAME", "For root: who runs the servers (nobody)", store(experiment.user)},
+    };
+}
+
+} // namespace bench

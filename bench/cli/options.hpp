@@ -1,0 +1,23 @@
+// What the options of `run` and `suite` have in common.
+#pragma once
+
+#include "cli/parser.hpp"
+#include "plan/experiment.hpp"
+
+namespace bench {
+
+using Apply = std::function<void(const std::string&)>;
+
+Apply store(std::string& target);
+Apply store(bool& target);
+Apply store(int& target, int least);
+Apply append(Strings& target);
+Apply store_duration(double& target);
+
+// "NAME=VALUE", as in postgresql.conf.
+void add_setting(Settings& settings, const std::string& assignment);
+
+// How long to measure, and where.
+std::vector<Option> measuring_options(Experiment& experiment);
+
+} // namespace bench

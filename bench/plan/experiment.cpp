@@ -1,0 +1,156 @@
+#include "plan/experiment.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "plan/metric.hpp"
+#include "plan/workload.hpp"
+#include "support/error.hpp"
+#include "support/units.hpp"
+
+namespace bench {
+namespace {
+
+constexpr int64_t most_clients = 4096;
+
+void check_settings(const Experiment& experiment, const Arm& arm) {
+    const Settings settings = experiment.settings_of(arm);
+    for (const char* name :
+         {"data_directory", "config_file", "hba_file", "port", "listen_addresses",
+          "unix_socket_directories", "external_pid_file", "logging_collector"})
+        if (settings.contains(name))
+            fail("the setting {} belongs to the tool and cannot be changed", name);
+    for (const auto& [name, value] : settings)
+        if (name.empty() || name.starts_with("include") ||
+            name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") != std::string::npos)
+            fail("\"{}\" is not the name of a setting", printable(name));
+    if (experiment.sync_standby && setting(settings, "wal_level") == "minimal")
+        fail("arm \"{}\" has wal_level=minimal, which cannot feed a standby\n"
+             "Leave out --sync-standby or the setting.",
+             arm.name);
+    if (!experiment.sync_standby && !setting(settings, "synchronous_standby_names").empty())
+        fail("arm \"{}\" would wait for ever for a standby\n"
+             "Use --sync-standby instead of setting synchronous_standby_names.",
+             arm.name);
+    if (experiment.fsync_delay > 0 && setting(settings, "wal_sync_method").starts_with("open_"))
+        fail("--fsync-delay cannot slow down arm \"{}\", whose wal_sync_method never calls fsync\n"
+             "Use wal_sync_method=fdatasync or fsync.",
+             arm.name);
+}
+
+void check_arms(const Experiment& experiment) {
+    if (experiment.arms.size() < 2)
+        fail("a comparison needs at least two arms\n"
+             "Give --arm NAME=INSTALLATION twice, or once with --control.");
+    std::set<std::string> names;
+    for (const Arm& arm : experiment.arms) {
+        if (trim(arm.name).empty() || printable(arm.name) != arm.name)
+            fail("the arm name \"{}\" is empty or not printable UTF-8 text", printable(arm.name));
+        if (!names.insert(arm.name).second)
+            fail("two arms are named \"{}\"\nGive each its own name.", arm.name);
+        check_settings(experiment, arm);
+    }
+    for (const Strings& named : {experiment.peers, experiment.crossing})
+        for (const std::string& name : named)
+            experiment.arm(name);
+}
+
+void complete_grid(Experiment& experiment) {
+    const Workload workload = workload_of(experiment);
+    if (experiment.sizes.empty())
+        experiment.sizes = {workload.default_size};
+    for (const int64_t size : experiment.sizes) {
+        if (workload.size_unit.empty() && size != 0)
+            fail("the workload {} has no size\nLeave out --sizes{}.", workload.name,
+                 experiment.script.empty() ? "" : ", or use :size in the script");
+        if (!workload.size_unit.empty() && (size < 1 || size > workload.largest_size))
+            fail("the workload {} needs sizes from 1 to {}\nGive them with --sizes.", workload.name,
+                 workload.largest_size);
+    }
+    if (experiment.clients.empty())
+        fail("there is no client count");
+    for (const int64_t clients : experiment.clients)
+        if (clients < 1 || clients > most_clients)
+            fail("{} is no possible number of clients\nUse 1 to {}.", clients, most_clients);
+
+    if (experiment.protocol.empty())
+        experiment.protocol = workload.protocol;
+    if (experiment.protocol != "simple" && experiment.protocol != "extended" &&
+        experiment.protocol != "prepared")
+        fail("there is no protocol \"{}\"\nUse simple, extended or prepared.", experiment.protocol);
+    if (experiment.protocol != "simple" && workload.protocol == "simple" &&
+        experiment.script.empty())
+        fail("the workload {} names a table for each client, so it needs --protocol simple",
+             workload.name);
+    if (experiment.metric == "commit" && !workload.times_commit)
+        fail("the workload {} has no COMMIT of its own to time\nUse --metric latency.",
+             workload.name);
+}
+
+} // namespace
+
+std::string setting(const Settings& settings, const std::string& name) {
+    const auto found = settings.find(name);
+    return found == settings.end() ? "" : lower_case(found->second);
+}
+
+std::vector<Cell> Experiment::cells() const {
+    std::vector<Cell> grid;
+    for (const int64_t count : clients)
+        for (const int64_t size : sizes)
+            grid.push_back({count, size});
+    return grid;
+}
+
+const Arm& Experiment::arm(const std::string& name) const {
+    Strings names;
+    for (const Arm& candidate : arms) {
+        if (candidate.name == name)
+            return candidate;
+        names.push_back(candidate.name);
+    }
+    fail("there is no arm \"{}\"\nThe arms are: {}", name, join(names, ", "));
+}
+
+Settings Experiment::settings_of(const Arm& arm) const {
+    Settings all = arm.settings;
+    all.insert(settings.begin(), settings.end());
+    if (std::any_of(all.begin(), all.end(),
+                    [](const auto& entry) { return entry.first.starts_with("waltune."); }))
+        all.emplace("shared_preload_libraries", "pg_waltune");
+    if (setting(all, "wal_level") == "minimal")
+        all.emplace("max_wal_senders", "0");
+    return all;
+}
+
+bool Experiment::needs_pgbench_tables() const {
+    return background_clients > 0 || workload_of(*this).needs_pgbench_tables;
+}
+
+void complete_and_check(Experiment& experiment) {
+    check_arms(experiment);
+    complete_grid(experiment);
+    if (experiment.pairs < 1)
+        fail("--pairs must be at least 1");
+    if (!(experiment.seconds >= 0.01))
+        fail("--seconds must be at least 0.01");
+    if (!(experiment.margin > 0 && experiment.margin < 1))
+        fail("--margin must be above 0 and below 100 percent");
+    if (find_metric(experiment.metric).name == "background_tps" &&
+        experiment.background_clients == 0)
+        fail("there is no background load to measure\nAdd --background-clients.");
+}
+
+std::string size_label(const Experiment& experiment, int64_t size) {
+    return workload_of(experiment).size_unit == "bytes" ? format_size(size) : std::to_string(size);
+}
+
+std::string describe(const Experiment& experiment, const Cell& cell) {
+    std::string text = fmt::format("{} client{}", cell.clients, cell.clients == 1 ? "" : "s");
+    if (cell.size != 0)
+        text += fmt::format(", {} {}", workload_of(experiment).size_unit,
+                            size_label(experiment, cell.size));
+    return text;
+}
+
+} // namespace bench

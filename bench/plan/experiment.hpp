@@ -1,0 +1,93 @@
+// What is to be measured: everything that the command line or a suite decides.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+
+#include "support/text.hpp"
+
+namespace bench {
+
+using Settings = std::map<std::string, std::string>;
+
+// An installation with its own settings.
+struct Arm {
+    std::string name;
+    std::string path;
+    Settings settings{};
+
+    bool operator==(const Arm&) const = default;
+};
+
+// One point of the grid.  The size is 0 if the workload has none.
+struct Cell {
+    int64_t clients = 0;
+    int64_t size = 0;
+
+    auto operator<=>(const Cell&) const = default;
+};
+
+// All times are in seconds.
+struct Experiment {
+    std::string title{};
+    std::vector<Arm> arms{}; // the first is the baseline
+    Settings settings{};
+
+    std::string workload = "message";
+    std::string script{}; // the text of the user's files, so that results describe themselves
+    std::string setup{};
+    std::string protocol{}; // empty: the workload's own
+    std::vector<int64_t> clients{1};
+    std::vector<int64_t> sizes{};
+    int scale = 10;
+    double rate = 0;       // 0: closed loop
+    double rate_share = 0; // instead of a rate: this share of the baseline's capacity in each cell
+    int background_clients = 0;
+
+    int pairs = 10;
+    double seconds = 5;
+    double warm_up = 1;
+    double budget = 0;
+    uint32_t seed = 1;
+
+    double fsync_delay = 0;
+    bool sync_standby = false;
+    int64_t prefill_wal = 0;
+    Strings initdb_options{};
+    std::string data_dir{};
+    std::string wal_dir{};
+    std::string server_cpus{};
+    std::string client_cpus{};
+    int threads = 0; // 0: one for each client CPU
+    std::string pgbench{};
+    std::string user{};
+
+    std::string metric = "tps";
+    Strings more_metrics{}; // only for the report
+    double margin = 0.03;
+    Strings peers{};    // the report also compares with the best of these arms
+    Strings crossing{}; // the report finds the size at which these two arms are equal
+
+    bool operator==(const Experiment&) const = default;
+
+    std::vector<Cell> cells() const;
+    const Arm& arm(const std::string& name) const;
+    // The shared settings, the arm's own, and those that they imply.
+    Settings settings_of(const Arm& arm) const;
+    bool needs_pgbench_tables() const;
+    bool has_fixed_rate() const { return rate > 0 || rate_share > 0; }
+};
+
+// The value in lower case; empty if it is not set.
+std::string setting(const Settings& settings, const std::string& name);
+
+// Fills in the workload's defaults, and refuses what cannot be run.
+void complete_and_check(Experiment& experiment);
+
+// Only bytes get a suffix, because "1k pages" would be read as a thousand.
+std::string size_label(const Experiment& experiment, int64_t size);
+// "4 clients, bytes 16k"
+std::string describe(const Experiment& experiment, const Cell& cell);
+
+} // namespace bench

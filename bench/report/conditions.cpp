@@ -1,0 +1,132 @@
+// What a reader must know to trust or repeat an experiment.
+
+#include <algorithm>
+
+#include "plan/schedule.hpp"
+#include "plan/workload.hpp"
+#include "report/report.hpp"
+#include "run/installation.hpp"
+#include "support/error.hpp"
+#include "support/units.hpp"
+
+namespace bench {
+namespace {
+
+std::string list_settings(const Settings& settings) {
+    Strings pairs;
+    for (const auto& [name, value] : settings)
+        pairs.push_back(fmt::format("{}={}", name, value));
+    return join(pairs, ", ");
+}
+
+std::string describe_load(const Experiment& experiment) {
+    const Workload workload = workload_of(experiment);
+    std::string text = fmt::format("Workload {}: {}", workload.name, workload.description);
+    if (experiment.needs_pgbench_tables())
+        text += fmt::format(", scale {}", experiment.scale);
+    if (experiment.rate > 0)
+        text += fmt::format(", at {:g} a second", experiment.rate);
+    if (experiment.rate_share > 0)
+        text += fmt::format(", at {:g}% of the first arm's capacity", experiment.rate_share * 100);
+    if (experiment.background_clients > 0)
+        text += fmt::format(", beside {} TPC-B clients", experiment.background_clients);
+    if (experiment.sync_standby)
+        text += ", with a synchronous standby on the same machine";
+    text += fmt::format(". {} interleaved pair{} of {} after {} of warm-up", experiment.pairs,
+                        experiment.pairs == 1 ? "" : "s", format_duration(experiment.seconds),
+                        format_duration(experiment.warm_up));
+    if (experiment.budget > 0)
+        text += fmt::format(", and more for unclear cells within {}",
+                            format_duration(experiment.budget));
+    text += '.';
+    if (experiment.fsync_delay > 0)
+        text += fmt::format(" Simulated storage: {} added to each fsync.",
+                            format_duration(experiment.fsync_delay));
+    return text;
+}
+
+std::string describe_storage(const Results& results) {
+    const Environment& environment = results.environment;
+    std::string text = environment.data_file_system == environment.wal_file_system
+                           ? "Data and WAL on " + environment.data_file_system
+                           : fmt::format("Data on {}, WAL on {}", environment.data_file_system,
+                                         environment.wal_file_system);
+    if (results.experiment.prefill_wal > 0)
+        text += fmt::format(", {}B of segments ready where they are recycled",
+                            format_size(results.experiment.prefill_wal));
+    return text;
+}
+
+} // namespace
+
+Section method_section(const Results& results) {
+    const Experiment& experiment = results.experiment;
+    const auto& builds = results.environment.builds;
+    Section section{.paragraphs = {describe_load(experiment)}};
+    for (const Arm& arm : experiment.arms) {
+        Strings facts;
+        if (builds.contains(arm.name))
+            facts.push_back(fmt::format("{} (build {})", builds.at(arm.name).version,
+                                        builds.at(arm.name).fingerprint.substr(0, 8)));
+        else
+            facts.push_back(arm.path);
+        if (!arm.settings.empty())
+            facts.push_back(list_settings(arm.settings));
+        section.notes.push_back(fmt::format("Arm {}: {}", arm.name, join(facts, ", ")));
+    }
+    if (!experiment.settings.empty())
+        section.notes.push_back("All arms: " + list_settings(experiment.settings));
+    if (!experiment.initdb_options.empty())
+        section.notes.push_back("initdb " + join(experiment.initdb_options, " "));
+    if (!experiment.server_cpus.empty())
+        section.notes.push_back("Server on CPUs " + experiment.server_cpus);
+    if (!experiment.client_cpus.empty())
+        section.notes.push_back("Clients on CPUs " + experiment.client_cpus);
+    if (!results.environment.data_file_system.empty())
+        section.notes.push_back(describe_storage(results));
+    return section;
+}
+
+Section warning_section(const Results& results) {
+    const Experiment& experiment = results.experiment;
+    Section section{.heading = "Warnings", .notes = results.environment.warnings};
+    if (const size_t missing = missing_runs(experiment, results.runs).size(); missing > 0)
+        section.notes.push_back(fmt::format("Incomplete: {} of the planned runs {} missing.",
+                                            missing, missing == 1 ? "is" : "are"));
+
+    std::map<std::string, int> counts;
+    for (const Run& run : results.runs) {
+        for (const std::string& warning : run.warnings)
+            counts[warning]++;
+        if (!run.failure.empty())
+            counts[fmt::format("Arm \"{}\" failed with {}, and that run is left out: {}", run.arm,
+                               describe(experiment, run.cell),
+                               run.failure.substr(0, run.failure.find('\n')))]++;
+    }
+    for (const auto& [warning, count] : counts)
+        section.notes.push_back(
+            fmt::format("{} ({} of {} runs)", warning, count, results.runs.size()));
+    return section;
+}
+
+Section machine_section(const Results& results) {
+    const Environment& environment = results.environment;
+    Section section{.verbatim = environment.command};
+    section.paragraphs = {fmt::format(
+        "Each run has a fresh cluster. A ratio is the geometric mean of paired runs. The intervals "
+        "of a table hold together with 95% confidence; \"same\" means within {:g}%.",
+        results.experiment.margin * 100)};
+    section.notes = {
+        fmt::format("{} x {}, {:.0f} GB, {}", environment.cpus, environment.cpu,
+                    static_cast<double>(environment.memory) / 0x1p30, environment.system),
+        fmt::format("{}, {}, {}", environment.tool, environment.pgbench, environment.date)};
+    for (const auto& [arm, build] : environment.builds) {
+        const std::string note = "CFLAGS " + compiler_flags(build);
+        if (!build.cflags.empty() &&
+            std::find(section.notes.begin(), section.notes.end(), note) == section.notes.end())
+            section.notes.push_back(note);
+    }
+    return section;
+}
+
+} // namespace bench

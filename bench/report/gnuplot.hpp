@@ -1,0 +1,13 @@
+// Plots as SVG. gnuplot runs what stands in backquotes, so it is given no text of the user's:
+// titles and legends are the page's business.
+#pragma once
+
+#include "report/document.hpp"
+
+namespace bench {
+
+std::string colour_code(size_t colour);
+// An <svg> element whose identifiers begin with the prefix.
+std::string draw(const Plot& plot, const std::string& id_prefix);
+
+} // namespace bench

@@ -1,0 +1,136 @@
+// The tables of ratios, and their plots.
+
+#include <algorithm>
+#include <cmath>
+
+#include "plan/workload.hpp"
+#include "report/report.hpp"
+#include "support/error.hpp"
+#include "support/units.hpp"
+
+namespace bench {
+namespace {
+
+std::string format_ratio(double ratio) {
+    constexpr double beyond_meaning = 1000;
+    if (ratio >= beyond_meaning)
+        return ">999";
+    return std::isnan(ratio) ? "-" : fmt::format("{:.{}f}", ratio, ratio < 10 ? 2 : 0);
+}
+
+std::string format_interval(const Interval& interval) {
+    return std::isnan(interval.low)
+               ? "-"
+               : format_ratio(interval.low) + ".." + format_ratio(interval.high);
+}
+
+Table verdict_table(const Results& results, const Metric& metric,
+                    const std::vector<Comparison>& comparisons) {
+    const Experiment& experiment = results.experiment;
+    const bool pairs_vary =
+        std::any_of(comparisons.begin(), comparisons.end(),
+                    [&](const Comparison& one) { return one.pairs != experiment.pairs; });
+    Table table = table_by_cell(experiment);
+    const Strings no_cell(table.key_columns++);
+    table.columns.insert(
+        table.columns.end(),
+        {{"arm", false}, {metric.heading}, {"ratio"}, {"95% CI"}, {"verdict", false}});
+    if (pairs_vary)
+        table.columns.push_back({"pairs"});
+    const auto add_row = [&](Strings row, const Strings& entries) {
+        row.insert(row.end(), entries.begin(), entries.end());
+        row.resize(table.columns.size());
+        table.rows.push_back(std::move(row));
+    };
+
+    Cell previous;
+    for (const Comparison& one : comparisons) {
+        if (one.cell != previous)
+            add_row(cell_entries(experiment, one.cell),
+                    {one.baseline, format_number(typical_figure(results.runs, one.cell,
+                                                                one.baseline, metric.key))});
+        previous = one.cell;
+        add_row(no_cell,
+                {one.arm,
+                 format_number(typical_figure(results.runs, one.cell, one.arm, metric.key)),
+                 format_ratio(one.interval.ratio), format_interval(one.interval),
+                 name_of(one.verdict), std::to_string(one.pairs)});
+    }
+    return table;
+}
+
+// The dimension with more values runs along the axis, and the other makes separate plots.
+std::vector<Plot> ratio_plots(const Experiment& experiment,
+                              const std::vector<Comparison>& comparisons) {
+    const bool by_size = experiment.sizes.size() > experiment.clients.size();
+    std::vector<int64_t> along = by_size ? experiment.sizes : experiment.clients;
+    std::sort(along.begin(), along.end());
+    const std::string unit = workload_of(experiment).size_unit;
+
+    std::vector<Plot> plots;
+    for (const int64_t fixed : by_size ? experiment.clients : experiment.sizes) {
+        Plot plot{Plot::Kind::ratios,
+                  by_size      ? describe(experiment, {fixed, 0})
+                  : fixed == 0 ? ""
+                               : fmt::format("{} {}", unit, size_label(experiment, fixed)),
+                  by_size ? unit : "clients", "ratio"};
+        for (const int64_t value : along)
+            plot.categories.push_back(by_size ? size_label(experiment, value)
+                                              : std::to_string(value));
+        for (size_t arm = 0; arm < experiment.arms.size(); arm++) {
+            Series series{experiment.arms[arm].name, arm};
+            for (const auto& one : comparisons) {
+                if (one.arm != series.name ||
+                    (by_size ? one.cell.clients : one.cell.size) != fixed ||
+                    std::isnan(one.interval.ratio))
+                    continue;
+                const auto place = std::find(along.begin(), along.end(),
+                                             by_size ? one.cell.size : one.cell.clients);
+                series.points.push_back({static_cast<double>(place - along.begin()),
+                                         one.interval.ratio, one.interval.low, one.interval.high});
+            }
+            if (!series.points.empty())
+                plot.series.push_back(std::move(series));
+        }
+        if (!plot.series.empty())
+            plots.push_back(std::move(plot));
+    }
+    return plots;
+}
+
+} // namespace
+
+Section verdict_section(const Results& results, const Metric& metric, const Strings& baselines) {
+    const std::vector<Comparison> comparisons =
+        compare(results.experiment, results.runs, metric, baselines);
+    const std::string against =
+        baselines.size() == 1 ? baselines.front() : "the best of " + join(baselines, ", ");
+    return {.heading = fmt::format("{} against {} ({} is better)", metric.description, against,
+                                   metric.higher_is_better ? "higher" : "lower"),
+            .plots = ratio_plots(results.experiment, comparisons),
+            .table = verdict_table(results, metric, comparisons)};
+}
+
+Section crossing_section(const Results& results) {
+    const Experiment& experiment = results.experiment;
+    if (experiment.crossing.size() != 2 || experiment.sizes.size() < 2)
+        return {};
+    Section section{.heading = fmt::format("Where {} and {} cross", experiment.crossing[0],
+                                           experiment.crossing[1])};
+    for (const int64_t clients : experiment.clients) {
+        std::vector<Comparison> row = compare(
+            experiment, results.runs, find_metric(experiment.metric), {experiment.crossing[0]});
+        std::erase_if(row, [&](const Comparison& one) {
+            return one.cell.clients != clients || one.arm != experiment.crossing[1];
+        });
+        const double size = crossing_size(row);
+        section.notes.push_back(describe(experiment, {clients, 0}) + ": " +
+                                (std::isnan(size)
+                                     ? "not within these sizes"
+                                     : fmt::format("near {:.0f} {}, by interpolation", size,
+                                                   workload_of(experiment).size_unit)));
+    }
+    return section;
+}
+
+} // namespace bench

@@ -1,0 +1,57 @@
+// What was measured, and where.
+#pragma once
+
+#include "plan/experiment.hpp"
+
+namespace bench {
+
+using Figures = std::map<std::string, double>;
+
+// One arm on one fresh cluster.  The runs of a cell with the same round are paired.
+struct Run {
+    Cell cell;
+    std::string arm;
+    int round = 0;
+    double started = 0;    // Unix time
+    double elapsed = 0;    // with the cluster's making and removal
+    std::string failure{}; // if it is set, there are no figures
+    Figures figures{};     // by Metric::key, and a few about the measuring itself
+    Figures waits{};       // share of the clients' samples, by wait event
+    Figures counters{};    // growth of the waltune.stat_* columns a transaction
+    double timeline_step = 0;
+    std::vector<double> timeline{}; // transactions a second in each step
+    Strings warnings{};
+};
+
+struct Build {
+    std::string version;
+    std::string configure;
+    std::string cflags;
+    std::string fingerprint; // of the server and the extension
+
+    bool operator==(const Build&) const = default;
+};
+
+struct Environment {
+    std::string tool;
+    std::string command;
+    std::string date;
+    std::string cpu;
+    int cpus = 0;
+    int64_t memory = 0;
+    std::string system;
+    std::string data_file_system;
+    std::string wal_file_system;
+    std::string pgbench;
+    std::map<std::string, Build> builds; // by arm
+    Strings warnings;
+};
+
+struct Results {
+    std::string name; // within its suite; otherwise empty
+    Experiment experiment;
+    Environment environment;
+    std::vector<Run> runs;
+};
+
+} // namespace bench

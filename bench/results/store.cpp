@@ -1,0 +1,174 @@
+#include "results/store.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "results/json.hpp"
+#include "support/error.hpp"
+
+namespace bench {
+namespace {
+
+constexpr const char* plan_file = "/plan.json";
+constexpr const char* runs_file = "/runs.jsonl";
+constexpr const char* suite_file = "/suite.json";
+constexpr const char* temporary_file = "/temporary-folders";
+
+size_t bytes_in_whole_lines(const std::string& text) { return text.rfind('\n') + 1; }
+
+Results load_plan(const std::string& path) {
+    const std::string text = read_file(path);
+    try {
+        Results results = plan_from_json(text);
+        complete_and_check(results.experiment);
+        return results;
+    } catch (const Error& error) {
+        fail("\"{}\" is damaged or unreadable: {}", path, error.what());
+    }
+}
+
+std::vector<Run> load_runs(const std::string& path, const Experiment& experiment,
+                           TornLine torn_line) {
+    const std::string text = read_file(path);
+    const size_t whole = bytes_in_whole_lines(text);
+    if (whole < text.size() && torn_line == TornLine::refuse)
+        fail("\"{}\" is damaged: its last line is cut short\n"
+             "Repeat the command that wrote it with --resume, which measures that run again.",
+             path);
+
+    const std::vector<Cell> cells = experiment.cells();
+    std::set<std::tuple<Cell, std::string, int>> seen;
+    std::vector<Run> runs;
+    for (std::string line : split(std::string_view(text).substr(0, whole), '\n')) {
+        try {
+            // Results travel by mail and through version control.
+            if (line.ends_with('\r'))
+                line.pop_back();
+            Run run = run_from_json(line);
+            experiment.arm(run.arm);
+            if (std::find(cells.begin(), cells.end(), run.cell) == cells.end() || run.round < 0)
+                fail("it is no run of this plan");
+            if (run.failure.empty() && !seen.emplace(run.cell, run.arm, run.round).second)
+                fail("it repeats an earlier run");
+            runs.push_back(std::move(run));
+        } catch (const Error& error) {
+            fail("line {} of \"{}\" is damaged: {}\nDelete that line; --resume then measures its "
+                 "run again.",
+                 runs.size() + 1, path, error.what());
+        }
+    }
+    return runs;
+}
+
+} // namespace
+
+bool holds_experiment(const std::string& folder) { return exists(folder + plan_file); }
+
+bool holds_suite(const std::string& folder) { return exists(folder + suite_file); }
+
+void require_unused(const std::string& folder) {
+    if (exists(folder) && (!is_folder(folder) || !list_folder(folder).empty()))
+        fail("\"{}\" is already in use, and is never overwritten\nName a new folder with --out{}.",
+             folder,
+             holds_experiment(folder) || holds_suite(folder) ? ", or add --resume to continue there"
+                                                             : "");
+}
+
+Results load_experiment(const std::string& folder, TornLine torn_line) {
+    if (!holds_experiment(folder))
+        fail("\"{}\" holds no results: there is no plan.json\nName the folder that was given to "
+             "--out.",
+             folder);
+    Results results = load_plan(folder + plan_file);
+    results.runs = load_runs(folder + runs_file, results.experiment, torn_line);
+    return results;
+}
+
+std::vector<Results> load_results(const std::string& folder) {
+    if (!holds_suite(folder))
+        return {load_experiment(folder, TornLine::refuse)};
+    std::vector<Results> all;
+    for (const std::string& name : load_suite(folder)) {
+        const std::string inner = fmt::format("{}/{}", folder, name);
+        if (!is_folder(inner) || list_folder(inner).empty())
+            continue;
+        all.push_back(load_experiment(inner, TornLine::refuse));
+        all.back().name = name;
+    }
+    return all;
+}
+
+void start_suite(const std::string& folder, const Strings& experiment_names) {
+    require_unused(folder);
+    make_folders(folder);
+    write_file_durably(folder + suite_file, suite_to_json(experiment_names));
+}
+
+Strings load_suite(const std::string& folder) {
+    const std::string text = read_file(folder + suite_file);
+    try {
+        return suite_from_json(text);
+    } catch (const Error& error) {
+        fail("\"{}\" is damaged or unreadable: {}", folder + suite_file, error.what());
+    }
+}
+
+ResultWriter::ResultWriter(std::string folder) : folder_(std::move(folder)) {
+    make_folders(folder_);
+    lock_ = Descriptor(folder_, O_RDONLY);
+    if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        fail("another pg_waltune_bench is writing to \"{}\"", folder_);
+}
+
+ResultWriter::~ResultWriter() { remove_tree(folder_ + temporary_file); }
+
+void ResultWriter::start(const Experiment& experiment, const Environment& environment) {
+    require_unused(folder_);
+    write_file(folder_ + runs_file, "");
+    try {
+        write_file_durably(folder_ + plan_file, plan_to_json(experiment, environment));
+    } catch (const Error&) {
+        remove_tree(folder_ + runs_file);
+        throw;
+    }
+}
+
+Results ResultWriter::resume() {
+    Results results = load_experiment(folder_, TornLine::ignore);
+    const std::string runs = folder_ + runs_file;
+    if (truncate(runs.c_str(), static_cast<off_t>(bytes_in_whole_lines(read_file(runs)))) != 0)
+        fail_with_errno("could not repair \"{}\"", runs);
+
+    // A folder that is still in use, by the original of a copied result folder, is locked.
+    for (const std::string& path :
+         split(try_read_file(folder_ + temporary_file).value_or(""), '\n'))
+        if (name_of(path).starts_with(TemporaryFolder::prefix) && is_folder(path) &&
+            flock(Descriptor(path, O_RDONLY).get(), LOCK_EX | LOCK_NB) == 0)
+            remove_tree(path);
+    return results;
+}
+
+void ResultWriter::note_temporary_folders(const Strings& paths) {
+    write_file(folder_ + temporary_file, join(paths, "\n"));
+}
+
+void ResultWriter::append(const Run& run) {
+    const std::string path = folder_ + runs_file;
+    const Descriptor file(path, O_WRONLY | O_APPEND);
+    const off_t size = lseek(file.get(), 0, SEEK_END);
+    try {
+        write_all(file.get(), run_to_json(run) + '\n', path);
+        if (fdatasync(file.get()) != 0)
+            fail_with_errno("could not write \"{}\"", path);
+    } catch (const Error&) {
+        std::ignore = ftruncate(file.get(), size);
+        throw;
+    }
+}
+
+} // namespace bench

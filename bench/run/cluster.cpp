@@ -1,0 +1,185 @@
+#include "run/cluster.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/clock.hpp"
+#include "support/error.hpp"
+#include "support/units.hpp"
+
+namespace bench {
+namespace {
+
+std::string parent_for_clusters(const std::string& wanted, const Workspace& workspace) {
+    if (wanted.empty())
+        return workspace.path();
+    make_folders(wanted);
+    if (!can_enter(wanted, workspace.user()))
+        fail("the servers' user cannot enter \"{}\"\nChoose another folder, or another user with "
+             "--user.",
+             wanted);
+    return wanted;
+}
+
+void add_pgbench_tables(const Experiment& experiment, const Arm& arm, Workspace& workspace,
+                        const std::string& data) {
+    const std::string file = data + "/postgresql.conf";
+    const std::string untouched = read_file(file);
+    Server server(workspace, workspace.server_command(arm.path, "postgres"), data,
+                  {{"fsync", "off"},
+                   {"min_wal_size", "2GB"},
+                   {"max_wal_size", "2GB"},
+                   {"wal_recycle", "off"}});
+    Command pgbench = server.client_command(experiment.pgbench);
+    pgbench.arguments.insert(
+        pgbench.arguments.end(),
+        {"--initialize", "--quiet", fmt::format("--scale={}", experiment.scale)});
+    run_command(pgbench);
+    server.shut_down();
+    write_file(file, untouched);
+}
+
+// Zeroed files under the next names are what a server that has recycled for a while finds.
+void prefill_wal(const std::string& folder, int64_t bytes) {
+    constexpr size_t name_length = 24, field = 8;
+    Strings names = list_folder(folder);
+    std::erase_if(names, [](const std::string& name) { return name.size() != name_length; });
+    const std::string& last = names.at(names.size() - 1);
+    const int64_t segment_size = file_size(folder + '/' + last);
+    const int64_t segments_in_log = (int64_t{1} << 32) / segment_size;
+    int64_t number = std::stoll(last.substr(field, field), nullptr, 16) * segments_in_log +
+                     std::stoll(last.substr(2 * field), nullptr, 16);
+
+    // A page at a time, as the server does: larger writes make larger, slower cache pages.
+    const std::string page(8192, '\0');
+    for (; bytes > 0; bytes -= segment_size) {
+        check_for_interrupt();
+        number++;
+        const std::string path = fmt::format("{}/{}{:08X}{:08X}", folder, last.substr(0, field),
+                                             number / segments_in_log, number % segments_in_log);
+        const Descriptor file(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+        for (int64_t written = 0; written < segment_size; written += std::ssize(page))
+            write_all(file.get(), page, path);
+    }
+}
+
+void copy_cluster(const std::string& original, const std::string& data, const std::string& wal) {
+    make_private_folder(data);
+    for (const std::string& name : list_folder(original))
+        copy_tree(fmt::format("{}/{}", original, name),
+                  name == "pg_wal" ? wal : fmt::format("{}/{}", data, name));
+    if (symlink(wal.c_str(), (data + "/pg_wal").c_str()) != 0)
+        fail_with_errno("could not link \"{}\" to its WAL", data);
+}
+
+bool recycles_wal(const Settings& settings) {
+    const std::string value = setting(settings, "wal_recycle");
+    return value != "off" && value != "false" && value != "no" && value != "0";
+}
+
+Command postgres_command(const Experiment& experiment, const Arm& arm, Workspace& workspace) {
+    Command command = workspace.server_command(arm.path, "postgres");
+    command.cpus = parse_cpu_list(experiment.server_cpus);
+    if (experiment.fsync_delay > 0) {
+        command.environment["LD_PRELOAD"] = workspace.fsync_delay_library();
+        command.environment["PG_WALTUNE_FSYNC_DELAY_US"] =
+            std::to_string(std::llround(experiment.fsync_delay * 1e6));
+    }
+    return command;
+}
+
+} // namespace
+
+Site::Site(const Experiment& experiment, Workspace& workspace_to_use)
+    : workspace(workspace_to_use), data(parent_for_clusters(experiment.data_dir, workspace)),
+      wal(parent_for_clusters(experiment.wal_dir.empty() ? experiment.data_dir : experiment.wal_dir,
+                              workspace)) {
+    give_tree(data.path(), workspace.user());
+    give_tree(wal.path(), workspace.user());
+}
+
+std::string template_cluster(const Experiment& experiment, const Arm& arm, Workspace& workspace) {
+    const int scale = experiment.needs_pgbench_tables() ? experiment.scale : 0;
+    const std::string key =
+        fmt::format("template {} {} {}", scale, join(experiment.initdb_options, " "), arm.path);
+    return workspace.cached(key, [&](const std::string& data) {
+        give_tree(data, workspace.user());
+        Command initdb = workspace.server_command(arm.path, "initdb");
+        initdb.arguments.insert(initdb.arguments.end(), {"--no-sync", "--auth=trust", "--locale=C",
+                                                         "--encoding=UTF8", "-U", cluster_role});
+        initdb.arguments.insert(initdb.arguments.end(), experiment.initdb_options.begin(),
+                                experiment.initdb_options.end());
+        initdb.arguments.insert(initdb.arguments.end(), {"-D", data});
+        initdb.stop_signal = SIGTERM;
+        run_command(initdb);
+        if (scale > 0)
+            add_pgbench_tables(experiment, arm, workspace, data);
+    });
+}
+
+int64_t connections_needed(const Experiment& experiment) {
+    constexpr int64_t spare = 10;
+    return *std::max_element(experiment.clients.begin(), experiment.clients.end()) +
+           experiment.background_clients + spare;
+}
+
+Cluster::Cluster(const Experiment& experiment, const Arm& arm, const Site& site)
+    : data_(site.data.path()), wal_(site.wal.path()) {
+    constexpr int64_t stock_connections = 100;
+    Settings settings = experiment.settings_of(arm);
+    settings.emplace("max_connections",
+                     std::to_string(std::max(stock_connections, connections_needed(experiment))));
+
+    const std::string original = template_cluster(experiment, arm, site.workspace);
+    copy_cluster(original, data_.path() + "/primary", wal_.path() + "/primary");
+    if (recycles_wal(settings))
+        prefill_wal(wal_.path() + "/primary", experiment.prefill_wal);
+    if (experiment.sync_standby) {
+        copy_cluster(original, data_.path() + "/standby", wal_.path() + "/standby");
+        write_file(data_.path() + "/standby/standby.signal", "");
+        settings.emplace("synchronous_standby_names", "*");
+    }
+    // Otherwise the copy would be written back during the run.
+    for (const TemporaryFolder* folder : {&data_, &wal_}) {
+        give_tree(folder->path(), site.workspace.user());
+        sync_file_system(folder->path());
+    }
+
+    const Command postgres = postgres_command(experiment, arm, site.workspace);
+    primary_.emplace(site.workspace, postgres, data_.path() + "/primary", settings);
+    if (!experiment.sync_standby)
+        return;
+    settings["primary_conninfo"] =
+        fmt::format("host={} port={} user={} application_name=standby", primary_->socket_folder(),
+                    cluster_port, cluster_role);
+    standby_.emplace(site.workspace, postgres, data_.path() + "/standby", settings);
+
+    // A standby becomes synchronous once it has reported a flush, so it needs WAL to flush.
+    Connection connection(primary_->socket_folder());
+    connection.rows("SET synchronous_commit = local; SELECT pg_logical_emit_message(true, '', '')");
+    const double deadline = monotonic_time() + 60;
+    while (connection.number(
+               "SELECT count(*) FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum')") ==
+           0) {
+        require_alive(0.01);
+        if (monotonic_time() > deadline)
+            fail("the standby, whose name is \"standby\", did not become synchronous\n{}",
+                 quote_tail(standby_->log(), 5));
+    }
+}
+
+void Cluster::require_alive(double patience) {
+    primary_->require_alive(patience);
+    try {
+        if (standby_)
+            standby_->require_alive();
+    } catch (const Error& error) {
+        fail("on the standby, {}", error.what());
+    }
+}
+
+} // namespace bench

@@ -1,0 +1,36 @@
+// The fresh cluster of one run, with its standby if it has one.
+#pragma once
+
+#include "run/server.hpp"
+
+namespace bench {
+
+// Where an experiment's clusters go.
+struct Site {
+    Site(const Experiment& experiment, Workspace& workspace);
+
+    Workspace& workspace;
+    TemporaryFolder data;
+    TemporaryFolder wal;
+};
+
+// The stopped cluster of which each run of this arm gets a copy.
+std::string template_cluster(const Experiment& experiment, const Arm& arm, Workspace& workspace);
+int64_t connections_needed(const Experiment& experiment);
+
+class Cluster {
+public:
+    Cluster(const Experiment& experiment, const Arm& arm, const Site& site);
+
+    Server& primary() { return *primary_; }
+    std::optional<Server>& standby() { return standby_; }
+    void require_alive(double patience = 0);
+
+private:
+    TemporaryFolder data_;
+    TemporaryFolder wal_;
+    std::optional<Server> primary_;
+    std::optional<Server> standby_;
+};
+
+} // namespace bench

@@ -1,0 +1,16 @@
+// A PostgreSQL installation: a folder with bin/postgres.
+#pragma once
+
+#include "results/results.hpp"
+
+namespace bench {
+
+// Also takes the bin folder, or a program in it such as pg_config.
+std::string find_installation(const std::string& given_path);
+Build describe_build(const std::string& installation);
+// Without those that only warn or name a path.
+std::string compiler_flags(const Build& build);
+bool has_assertions(const Build& build);
+bool is_unoptimised(const Build& build);
+
+} // namespace bench

@@ -1,0 +1,326 @@
+#include "run/measurement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <unistd.h>
+
+#include "plan/workload.hpp"
+#include "run/load.hpp"
+#include "run/monitor.hpp"
+#include "support/clock.hpp"
+#include "support/error.hpp"
+#include "support/proc.hpp"
+
+namespace bench {
+namespace {
+
+constexpr double tick = 0.05;
+constexpr double short_tick = 0.005;
+
+// Cumulative figures at one edge of the window. CPU times are in seconds.
+struct Snapshot {
+    Figures counters;
+    double wal_position = 0;
+    double time = 0;
+    std::map<pid_t, ContextSwitches> switches;
+    double server_cpu = 0;
+    double client_cpu = 0;
+    double tool_cpu = 0;
+    double helper_cpu = 0; // the standby, the background pgbench and the monitor's backend
+    double machine_cpu = 0;
+};
+
+double cpu_of_family(pid_t parent, const std::map<pid_t, ContextSwitches>& children) {
+    double seconds = cpu_time(parent) + cpu_time_of_reaped_children(parent);
+    for (const auto& [pid, switches] : children)
+        seconds += cpu_time(pid);
+    return seconds;
+}
+
+class Measurement {
+public:
+    Measurement(Run& run, const Experiment& experiment, double rate, const Site& site,
+                Cluster& cluster, const std::function<void()>& on_tick)
+        : run_(run), experiment_(experiment), workload_(workload_of(experiment)), rate_(rate),
+          workspace_(site.workspace), cluster_(cluster), on_tick_(on_tick),
+          monitor_(cluster.primary()), scripts_(workspace_.path()) {}
+
+    void perform();
+
+private:
+    void set_up();
+    LoadPlan plan_load() const;
+    void start_loads();
+    void stop_loads();
+    void attend();
+    void keep_going(double seconds, bool sample);
+    void await_no_clients();
+    Snapshot snapshot();
+    void record_transactions();
+    void record_usage(const Snapshot& before, const Snapshot& after);
+    void add_warnings();
+
+    Run& run_;
+    const Experiment& experiment_;
+    const Workload workload_;
+    const double rate_;
+    const Workspace& workspace_;
+    Cluster& cluster_;
+    const std::function<void()>& on_tick_;
+    Monitor monitor_;
+    TemporaryFolder scripts_;
+    std::optional<Load> background_;
+    std::optional<Load> load_;
+};
+
+void Measurement::perform() {
+    run_.warnings = monitor_.check_settings(experiment_.settings_of(experiment_.arm(run_.arm)),
+                                            cluster_.primary().log());
+    set_up();
+
+    // pgbench times a statement over its whole life, so then the warm-up needs its own.
+    const bool warm_up_apart = workload_.times_commit && experiment_.warm_up > 0;
+    if (warm_up_apart) {
+        start_loads();
+        keep_going(experiment_.warm_up, false);
+        stop_loads();
+    }
+    await_no_clients();
+    const std::optional<double> fsyncs_before = monitor_.wal_fsyncs();
+    start_loads();
+    keep_going(warm_up_apart ? 0 : experiment_.warm_up, false);
+
+    const Snapshot before = snapshot();
+    for (auto* load : {&load_, &background_})
+        if (*load)
+            (*load)->transactions().open_window(before.time, experiment_.seconds);
+    keep_going(experiment_.seconds, true);
+    const Snapshot after = snapshot();
+    for (auto* load : {&load_, &background_})
+        if (*load)
+            (*load)->transactions().close_window(after.time);
+
+    stop_loads();
+    await_no_clients();
+    record_transactions();
+    record_usage(before, after);
+    if (fsyncs_before)
+        run_.figures["wal_fsyncs"] = (*monitor_.wal_fsyncs() - *fsyncs_before) /
+                                     static_cast<double>(load_->transactions().in_all());
+    run_.waits = monitor_.wait_shares();
+    add_warnings();
+}
+
+void Measurement::set_up() {
+    write_file(scripts_.path() + "/script.sql", workload_.script);
+    if (workload_.setup.empty() && experiment_.setup.empty())
+        return;
+    const std::string own_psql = experiment_.arm(run_.arm).path + "/bin/psql";
+    for (const std::string& sql : {workload_.setup, experiment_.setup}) {
+        if (sql.empty())
+            continue;
+        const std::string file = scripts_.path() + "/setup.sql";
+        write_file(file, with_cell(sql, run_.cell));
+        Command command = cluster_.primary().client_command(
+            is_executable(own_psql) ? own_psql : parent_of(experiment_.pgbench) + "/psql");
+        command.arguments.insert(command.arguments.end(),
+                                 {"--no-psqlrc", "--quiet", "--output=/dev/null",
+                                  "--set=ON_ERROR_STOP=1", "--file=" + file});
+        Process psql(command);
+        if (!psql.wait())
+            fail("the set-up SQL failed\n{}",
+                 quote_tail(replace_all(psql.output(), file + ':', "line "), 6));
+    }
+    Connection(cluster_.primary().socket_folder()).rows("CHECKPOINT");
+}
+
+LoadPlan Measurement::plan_load() const {
+    Strings arguments = {"--protocol=" + experiment_.protocol,
+                         fmt::format("--define=size={}", run_.cell.size),
+                         fmt::format("--define=clients={}", run_.cell.clients)};
+    if (workload_.pgbench_builtin.empty())
+        arguments.insert(arguments.end(), {"--file=" + scripts_.path() + "/script.sql@1",
+                                           fmt::format("--scale={}", experiment_.scale)});
+    else
+        arguments.push_back("--builtin=" + workload_.pgbench_builtin);
+    if (rate_ > 0)
+        arguments.push_back(fmt::format("--rate={}", rate_));
+    if (workload_.times_commit)
+        arguments.emplace_back("-r");
+    return {arguments, run_.cell.clients, measured_clients};
+}
+
+void Measurement::start_loads() {
+    load_.reset();
+    int64_t expected = 0;
+    const auto start = [&](std::optional<Load>& load, const LoadPlan& plan) {
+        load.emplace(experiment_, plan, cluster_.primary(), workspace_);
+        expected += plan.clients;
+        // The monitor's query gets dearer with each client.
+        const double pause = std::max(short_tick, 1e-4 * static_cast<double>(expected));
+        while (!load->can_be_stopped() || monitor_.clients() < expected) {
+            attend();
+            pause_for(pause);
+        }
+    };
+    if (experiment_.background_clients > 0)
+        start(background_, {{"--builtin=tpcb-like", "--protocol=prepared"},
+                            experiment_.background_clients,
+                            background_clients});
+    start(load_, plan_load());
+}
+
+// The background load goes last, so that the final transactions meet it like all others.
+void Measurement::stop_loads() {
+    for (auto* load : {&load_, &background_}) {
+        if (!*load)
+            continue;
+        (*load)->ask_to_stop();
+        while ((*load)->attend()) {
+            attend();
+            pause_for(short_tick);
+        }
+    }
+}
+
+void Measurement::attend() {
+    on_tick_();
+    cluster_.require_alive();
+    if (background_)
+        background_->attend();
+    if (load_)
+        load_->attend();
+}
+
+void Measurement::keep_going(double seconds, bool sample) {
+    // Sampling costs the server in proportion to its clients.
+    const double sample_interval = std::max(0.1, 5e-4 * static_cast<double>(run_.cell.clients));
+    const double end = monotonic_time() + seconds;
+    double next_sample = monotonic_time() + std::min(sample_interval, seconds) / 2;
+    while (monotonic_time() < end) {
+        pause_for(std::min(tick, end - monotonic_time()));
+        attend();
+        if (sample && monotonic_time() >= next_sample) {
+            monitor_.sample_waits();
+            next_sample += sample_interval;
+        }
+    }
+}
+
+void Measurement::await_no_clients() {
+    // A script may have left a session behind, through dblink for one.
+    const double deadline = monotonic_time() + 10;
+    while (monitor_.clients() > 0 && monotonic_time() < deadline)
+        cluster_.require_alive(short_tick);
+}
+
+Snapshot Measurement::snapshot() {
+    Snapshot now;
+    now.counters = monitor_.counters();
+    now.wal_position = monitor_.wal_position();
+    now.time = unix_time();
+    now.machine_cpu = machine_cpu_time();
+    now.client_cpu = cpu_time(load_->pid());
+    now.tool_cpu = cpu_time(getpid());
+    now.switches = children_of(cluster_.primary().pid());
+    now.switches.erase(monitor_.backend_pid());
+    now.server_cpu = cpu_of_family(cluster_.primary().pid(), now.switches);
+    now.helper_cpu = cpu_time(monitor_.backend_pid());
+    if (const auto& standby = cluster_.standby())
+        now.helper_cpu += cpu_of_family(standby->pid(), children_of(standby->pid()));
+    if (background_)
+        now.helper_cpu += cpu_time(background_->pid());
+    return now;
+}
+
+void Measurement::record_transactions() {
+    const Transactions& transactions = load_->transactions();
+    const Histogram& latency = transactions.latency_us();
+    if (latency.count() == 0)
+        fail("no transaction ran in the measured time\nRaise --seconds or --rate.");
+    const double seconds =
+        transactions.window_seconds() - (rate_ > 0 ? 0 : transactions.idle_seconds());
+    run_.figures = {
+        {"tps", transactions.in_window() / seconds}, {"transactions", transactions.in_window()},
+        {"latency_ms", latency.mean() / 1e3},        {"p50_ms", latency.percentile(50) / 1e3},
+        {"p99_ms", latency.percentile(99) / 1e3},    {"p999_ms", latency.percentile(99.9) / 1e3},
+        {"max_ms", latency.largest() / 1e3}};
+    if (rate_ > 0)
+        run_.figures["rate"] = rate_;
+    if (workload_.times_commit)
+        run_.figures["commit_ms"] = load_->commit_ms();
+    if (background_)
+        run_.figures["background_tps"] =
+            background_->transactions().in_window() / transactions.window_seconds();
+    run_.timeline_step = transactions.timeline_step();
+    run_.timeline = transactions.timeline();
+}
+
+void Measurement::record_usage(const Snapshot& before, const Snapshot& after) {
+    const double count = load_->transactions().in_window();
+    const double seconds = after.time - before.time;
+    const auto growth = [&](double Snapshot::*figure) {
+        return std::max(after.*figure - before.*figure, 0.0);
+    };
+
+    ContextSwitches switches;
+    for (const auto& [pid, now] : after.switches) {
+        const ContextSwitches earlier =
+            before.switches.contains(pid) ? before.switches.at(pid) : ContextSwitches();
+        switches.voluntary += now.voluntary - earlier.voluntary;
+        switches.involuntary += now.involuntary - earlier.involuntary;
+    }
+    const double ours = growth(&Snapshot::server_cpu) + growth(&Snapshot::client_cpu) +
+                        growth(&Snapshot::tool_cpu) + growth(&Snapshot::helper_cpu);
+    run_.figures.insert(
+        {{"cpu_us", growth(&Snapshot::server_cpu) * 1e6 / count},
+         {"voluntary_switches", switches.voluntary / count},
+         {"involuntary_switches", switches.involuntary / count},
+         {"wal_bytes", growth(&Snapshot::wal_position) / count},
+         {"server_cores", growth(&Snapshot::server_cpu) / seconds},
+         {"client_cores", growth(&Snapshot::client_cpu) / seconds},
+         {"tool_cores", growth(&Snapshot::tool_cpu) / seconds},
+         {"other_cores", std::max(growth(&Snapshot::machine_cpu) - ours, 0.0) / seconds}});
+    for (const auto& [name, value] : after.counters)
+        run_.counters[name] =
+            (value - (before.counters.contains(name) ? before.counters.at(name) : 0)) / count;
+}
+
+void Measurement::add_warnings() {
+    const Figures& figures = run_.figures;
+    const double count = figures.at("transactions");
+    const auto cores = static_cast<double>(usable_cpus().size());
+    const double client = figures.at("client_cores");
+    const double server = figures.at("server_cores");
+
+    if (figures.at("other_cores") > std::max(0.3, 0.1 * cores))
+        run_.warnings.emplace_back("The machine was busy with other work.");
+    if (client > 0.9 * load_->threads() || (client > server && client + server > 0.9 * cores))
+        run_.warnings.emplace_back(
+            "pgbench was the bottleneck, which hides differences between servers.");
+    // Arrivals are random, so a short window may fall short by chance.
+    if (figures.at("tps") < rate_ * (0.95 - 4 / std::sqrt(rate_ * experiment_.seconds)))
+        run_.warnings.emplace_back(
+            "The rate was not reached, so latency grew with the length of the run.");
+    if ((experiment_.metric == "p99" && count < 100) ||
+        (experiment_.metric == "p99.9" && count < 1000))
+        run_.warnings.push_back(
+            fmt::format("There were too few transactions for a {}.", experiment_.metric));
+}
+
+} // namespace
+
+void measure(Run& run, const Experiment& experiment, double rate, const Site& site,
+             const std::function<void()>& on_tick) {
+    Cluster cluster(experiment, experiment.arm(run.arm), site);
+    try {
+        Measurement(run, experiment, rate, site, cluster, on_tick).perform();
+    } catch (const Error&) {
+        // Clients notice a crash before the postmaster has exited, and know less about it.
+        cluster.require_alive(1);
+        throw;
+    }
+}
+
+} // namespace bench

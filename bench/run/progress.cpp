@@ -1,0 +1,100 @@
+#include "run/progress.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "plan/workload.hpp"
+#include "support/clock.hpp"
+#include "support/error.hpp"
+#include "support/units.hpp"
+
+namespace bench {
+namespace {
+
+double guess_run_seconds(const Experiment& experiment, const Workload& workload, const Cell& cell) {
+    constexpr double fresh_cluster = 0.45, connection = 0.004, bytes_a_second = 400e6,
+                     bytes_a_scale = 16e6;
+    const auto clients = static_cast<double>(cell.clients);
+    const double bytes = static_cast<double>(experiment.prefill_wal) +
+                         (experiment.needs_pgbench_tables() ? experiment.scale * bytes_a_scale : 0);
+    const double last_transactions =
+        workload.cost_of_unit * static_cast<double>(cell.size) * clients;
+    return experiment.warm_up + experiment.seconds +
+           fresh_cluster * (experiment.sync_standby ? 2 : 1) + bytes / bytes_a_second +
+           clients * connection + last_transactions;
+}
+
+// Nothing here may end an experiment, not even a closed terminal.
+void put(const std::string& text) { (void)std::fputs(text.c_str(), stderr); }
+
+} // namespace
+
+double seconds_left(const Experiment& experiment, const std::vector<Run>& runs) {
+    if (experiment.budget > 0)
+        return std::max(experiment.budget - time_spent(runs), 0.0);
+    std::map<Cell, std::pair<double, int>> spent;
+    for (const Run& run : runs) {
+        spent[run.cell].first += run.elapsed;
+        spent[run.cell].second++;
+    }
+    const Workload workload = workload_of(experiment);
+    double seconds = 0;
+    for (const Slot& slot : missing_runs(experiment, runs)) {
+        const auto [total, count] = spent[slot.cell];
+        seconds += count > 0 ? total / count : guess_run_seconds(experiment, workload, slot.cell);
+    }
+    return seconds;
+}
+
+Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+Progress::~Progress() { clear(); }
+
+void Progress::clear() const {
+    if (on_terminal_)
+        (void)std::fputs("\r\033[K", stderr);
+}
+
+void Progress::say(const std::string& line) {
+    clear();
+    put(line + '\n');
+}
+
+void Progress::begin_run(const Experiment& experiment, const std::vector<Run>& runs,
+                         const Slot& slot) {
+    const size_t missing = missing_runs(experiment, runs).size();
+    count_ = missing > 0 ? fmt::format("{}/{}", runs.size() + 1, runs.size() + missing)
+                         : std::to_string(runs.size() + 1);
+    subject_ =
+        fmt::format("{}: {}", describe(experiment, slot.cell), experiment.arms[slot.arm].name);
+    expected_end_ = monotonic_time() + seconds_left(experiment, runs) + seconds_later_;
+    last_drawn_ = 0;
+    tick();
+}
+
+std::string Progress::status() const {
+    return fmt::format("[{}, {} left] {}", count_,
+                       format_duration(std::round(std::max(expected_end_ - monotonic_time(), 0.0))),
+                       subject_);
+}
+
+void Progress::tick() {
+    if (!on_terminal_ || monotonic_time() < last_drawn_ + 1)
+        return;
+    last_drawn_ = monotonic_time();
+    winsize size{};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    clear();
+    put(wrap(status(), size.ws_col > 1 ? size.ws_col - 1U : 79U).front());
+}
+
+void Progress::end_run(const std::string& outcome) {
+    if (!on_terminal_)
+        say(fmt::format("{}: {}", status(), outcome));
+}
+
+} // namespace bench

@@ -1,0 +1,30 @@
+// A running postmaster, stopped without a checkpoint when the object goes.
+#pragma once
+
+#include "run/connection.hpp"
+#include "run/workspace.hpp"
+
+namespace bench {
+
+class Server {
+public:
+    // Appends the settings to the data folder's configuration, and waits until it is up.
+    Server(Workspace& workspace, Command postgres, const std::string& data_folder,
+           Settings settings);
+
+    pid_t pid() const { return process_->pid(); }
+    const std::string& socket_folder() const { return sockets_.path(); }
+    // A client program's command line for this server; its arguments may follow.
+    Command client_command(const std::string& program) const;
+    std::string log() const { return process_->output(); }
+
+    // Throws, with the log's account, if the server has died or does within `patience` seconds.
+    void require_alive(double patience = 0);
+    void shut_down();
+
+private:
+    TemporaryFolder sockets_;
+    std::optional<Process> process_;
+};
+
+} // namespace bench

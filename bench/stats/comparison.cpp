@@ -1,0 +1,136 @@
+#include "stats/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bench {
+namespace {
+
+// Of the promised 5%, a fifth is held back because real noise is not quite normal.
+constexpr double table_risk = 0.04;
+constexpr double plain_risk = 0.05;
+
+using ByRound = std::map<int, double>;
+using ByArm = std::map<std::string, ByRound>;
+
+std::map<Cell, ByArm> index_runs(const std::vector<Run>& runs, const Metric& metric) {
+    std::map<Cell, ByArm> index;
+    for (const Run& run : runs)
+        if (const auto figure = figure_of(run, metric.key))
+            index[run.cell][run.arm][run.round] = *figure;
+    return index;
+}
+
+std::string best_of(const Strings& baselines, ByArm& arms, const Metric& metric) {
+    std::string best = baselines.front();
+    double best_score = -HUGE_VAL;
+    for (const std::string& name : baselines) {
+        std::vector<double> values;
+        for (const auto& [round, value] : arms[name])
+            values.push_back(value);
+        const double score = metric.higher_is_better ? typical(values) : -typical(values);
+        if (score > best_score) {
+            best = name;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+double share_of_look(const Experiment& experiment, int pairs) {
+    if (experiment.budget <= 0)
+        return 1;
+    double share = 0.5;
+    for (int look = experiment.pairs; look < pairs; look *= 2)
+        share /= 2;
+    return share;
+}
+
+void estimate(Comparison& comparison, const ByRound& arm, const ByRound& baseline,
+              const Experiment& experiment, double risk) {
+    std::vector<double> values;
+    std::vector<double> baseline_values;
+    std::vector<double> ratios;
+    for (const auto& [round, value] : arm) {
+        const auto partner = baseline.find(round);
+        if (partner == baseline.end())
+            continue;
+        values.push_back(value);
+        baseline_values.push_back(partner->second);
+        ratios.push_back(value / partner->second);
+    }
+    comparison.pairs = static_cast<int>(ratios.size());
+    comparison.value = typical(values);
+    comparison.baseline_value = typical(baseline_values);
+    comparison.interval =
+        ratio_interval(ratios, risk * share_of_look(experiment, comparison.pairs));
+    comparison.alone = ratio_interval(ratios, plain_risk);
+}
+
+} // namespace
+
+std::optional<double> figure_of(const Run& run, const std::string& key) {
+    for (const Figures* figures : {&run.figures, &run.counters})
+        if (const auto found = figures->find(key); found != figures->end() && run.failure.empty())
+            return found->second;
+    return {};
+}
+
+double typical_figure(const std::vector<Run>& runs, const Cell& cell, const std::string& arm,
+                      const std::string& key) {
+    std::vector<double> values;
+    for (const Run& run : runs)
+        if (run.cell == cell && run.arm == arm)
+            if (const auto figure = figure_of(run, key))
+                values.push_back(*figure);
+    return typical(values);
+}
+
+std::vector<Comparison> compare(const Experiment& experiment, const std::vector<Run>& runs,
+                                const Metric& metric, const Strings& baselines) {
+    Strings others;
+    for (const Arm& arm : experiment.arms)
+        if (std::find(baselines.begin(), baselines.end(), arm.name) == baselines.end())
+            others.push_back(arm.name);
+
+    // Any of several baselines might have been picked, so each counts as a comparison.
+    const std::vector<Cell> cells = experiment.cells();
+    const double risk =
+        table_risk / static_cast<double>(cells.size() * others.size() * baselines.size());
+
+    std::map<Cell, ByArm> index = index_runs(runs, metric);
+    std::vector<Comparison> comparisons;
+    for (const Cell& cell : cells) {
+        ByArm& arms = index[cell];
+        const std::string baseline = best_of(baselines, arms, metric);
+        for (const std::string& name : others) {
+            Comparison comparison{cell, name, baseline, metric.key};
+            estimate(comparison, arms[name], arms[baseline], experiment, risk);
+            comparison.verdict =
+                judge(comparison.interval, experiment.margin, metric.higher_is_better);
+            comparisons.push_back(std::move(comparison));
+        }
+    }
+    return comparisons;
+}
+
+double crossing_size(std::vector<Comparison> comparisons) {
+    std::erase_if(comparisons,
+                  [](const Comparison& one) { return std::isnan(one.interval.ratio); });
+    std::sort(comparisons.begin(), comparisons.end(),
+              [](const Comparison& one, const Comparison& other) { return one.cell < other.cell; });
+    for (size_t i = comparisons.size(); i > 1; i--) {
+        const Comparison& small = comparisons[i - 2];
+        const Comparison& large = comparisons[i - 1];
+        const double before = std::log(small.interval.ratio);
+        const double after = std::log(large.interval.ratio);
+        if ((before < 0) == (after < 0))
+            continue;
+        const auto from = static_cast<double>(small.cell.size);
+        return from *
+               std::pow(static_cast<double>(large.cell.size) / from, before / (before - after));
+    }
+    return unknown;
+}
+
+} // namespace bench

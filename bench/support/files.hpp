@@ -1,0 +1,88 @@
+// Files and folders.  Paths are plain strings; every failure is an Error that names one.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <sys/types.h>
+
+#include "support/text.hpp"
+
+namespace bench {
+
+class Descriptor {
+public:
+    Descriptor() = default;
+    explicit Descriptor(int number) : number_(number) {}
+    Descriptor(const std::string& path, int flags, mode_t mode = 0666);
+    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+    Descriptor& operator=(Descriptor&& other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+    ~Descriptor();
+
+    int get() const { return number_; }
+
+private:
+    int number_ = -1;
+};
+
+struct Owner {
+    std::string name;
+    uid_t uid;
+    gid_t gid;
+};
+
+bool exists(const std::string& path);
+bool is_folder(const std::string& path);
+bool is_executable(const std::string& path);
+// With symbolic links resolved as far as the path exists.
+std::string absolute_path(const std::string& path);
+// A shell leaves "~/" alone after the equals sign in an argument.
+std::string expand_home(const std::string& path);
+std::string parent_of(const std::string& path);
+std::string name_of(const std::string& path);
+Strings list_folder(const std::string& path);
+int64_t file_size(const std::string& path);
+// Whether make, a shell and the loader all take it literally.
+bool is_plain_path(const std::string& path);
+
+std::string read_file(const std::string& path);
+std::optional<std::string> try_read_file(const std::string& path);
+void write_all(int descriptor, std::string_view bytes, const std::string& name);
+void write_file(const std::string& path, std::string_view bytes);
+// After a crash the file is whole or absent.
+void write_file_durably(const std::string& path, std::string_view bytes);
+
+void make_folders(const std::string& path);
+void make_private_folder(const std::string& path);
+void copy_tree(const std::string& from, const std::string& to);
+void give_tree(const std::string& path, const std::optional<Owner>& owner);
+void remove_tree(const std::string& path) noexcept;
+void sync_file_system(const std::string& path);
+
+uint32_t crc32(std::string_view bytes, uint32_t crc_so_far = 0);
+uint32_t crc32_of_file(const std::string& path);
+
+// A new folder inside a parent, locked while it is in use and then removed.
+class TemporaryFolder {
+public:
+    static constexpr std::string_view prefix = "pg_waltune_bench.";
+
+    explicit TemporaryFolder(const std::string& parent);
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+    ~TemporaryFolder() { remove_tree(path_); }
+
+    const std::string& path() const { return path_; }
+
+private:
+    std::string path_;
+    Descriptor lock_;
+};
+
+} // namespace bench

@@ -1,0 +1,191 @@
+#include "support/process.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support/clock.hpp"
+#include "support/error.hpp"
+#include "support/proc.hpp"
+
+namespace bench {
+namespace {
+
+constexpr double seconds_to_stop = 20;
+
+void set_environment(const Command& command) {
+    // Programs' messages are parsed, so they must be in English.
+    setenv("LC_ALL", "C", 1);
+    for (const auto& [name, value] : command.environment)
+        setenv(name.c_str(), value.c_str(), 1);
+}
+
+void pin_to(const std::vector<int>& cpus) {
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    for (const int cpu : cpus)
+        CPU_SET(static_cast<size_t>(cpu), &set);
+    if (sched_setaffinity(0, sizeof(set), &set) != 0)
+        fail_with_errno("could not pin a process to its CPUs");
+}
+
+[[noreturn]] void become(const Command& command, int output, pid_t parent) {
+    // In a group of its own, the child is spared the terminal's Ctrl-C and is ended in order.
+    setpgid(0, 0);
+    (void)std::signal(SIGPIPE, SIG_DFL);
+    (void)std::signal(SIGQUIT, SIG_DFL);
+    dup2(Descriptor("/dev/null", O_RDONLY).get(), STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    set_environment(command);
+    if (!command.cpus.empty())
+        pin_to(command.cpus);
+    if (!command.folder.empty() && chdir(command.folder.c_str()) != 0)
+        fail_with_errno("could not enter \"{}\"", command.folder);
+    if (command.user && (setgroups(0, nullptr) != 0 || setgid(command.user->gid) != 0 ||
+                         setuid(command.user->uid) != 0))
+        fail_with_errno("could not become the user {}", command.user->name);
+
+    // Only now: changing the user clears it.
+    prctl(PR_SET_PDEATHSIG, command.stop_signal);
+    if (getppid() != parent)
+        _exit(1);
+    if (command.before_exec)
+        command.before_exec();
+
+    Strings arguments = command.arguments;
+    std::vector<char*> pointers;
+    for (std::string& argument : arguments)
+        pointers.push_back(argument.data());
+    pointers.push_back(nullptr);
+    execvp(pointers[0], pointers.data());
+    fail_with_errno("could not run \"{}\"", arguments[0]);
+}
+
+} // namespace
+
+Process::Process(const Command& command)
+    : stop_signal_(command.stop_signal), output_in_memory_(command.log.empty()) {
+    // Memory, so that a full disk cannot swallow the message that says so.
+    output_ = output_in_memory_ ? Descriptor(memfd_create("output", MFD_CLOEXEC))
+                                : Descriptor(command.log, O_RDWR | O_CREAT);
+    std::array<int, 2> ends{};
+    if (output_.get() < 0 || fcntl(output_.get(), F_SETFL, O_APPEND) != 0 ||
+        pipe2(ends.data(), O_CLOEXEC) != 0)
+        fail_with_errno("could not start \"{}\"", command.arguments[0]);
+    const Descriptor complaints(ends[0]);
+
+    const pid_t parent = getpid();
+    {
+        const Descriptor complain(ends[1]);
+        pid_ = fork();
+        if (pid_ < 0)
+            fail_with_errno("could not start \"{}\"", command.arguments[0]);
+        if (pid_ == 0) {
+            try {
+                become(command, output_.get(), parent);
+            } catch (const std::exception& error) {
+                _exit(write(complain.get(), error.what(), std::strlen(error.what())) < 0 ? 126
+                                                                                         : 127);
+            }
+        }
+    }
+
+    // A successful exec closes the pipe with nothing in it.
+    std::array<char, 4096> complaint{};
+    if (read(complaints.get(), complaint.data(), complaint.size() - 1) > 0) {
+        waitpid(pid_, nullptr, 0);
+        throw Error(complaint.data());
+    }
+}
+
+Process::~Process() {
+    if (running())
+        kill(-pid_, stop_signal_);
+    const double deadline = monotonic_time() + seconds_to_stop;
+    while (running()) {
+        if (monotonic_time() > deadline)
+            kill(-pid_, SIGKILL);
+        usleep(1000);
+    }
+}
+
+bool Process::running() {
+    int status = 0;
+    if (!status_ && waitpid(pid_, &status, WNOHANG) != 0)
+        status_ = status;
+    discard_old_output();
+    return !status_;
+}
+
+void Process::send(int signal) {
+    if (running())
+        kill(pid_, signal);
+}
+
+bool Process::wait() {
+    for (double pause = 0.001; running(); pause = std::min(pause * 1.2, 0.1))
+        pause_for(pause);
+    return status_ == 0;
+}
+
+std::string Process::fate() const {
+    const int status = status_.value_or(0);
+    if (WIFSIGNALED(status))
+        return fmt::format("was ended by signal {} ({})", WTERMSIG(status),
+                           strsignal(WTERMSIG(status)));
+    return fmt::format("exited with status {}", WEXITSTATUS(status));
+}
+
+std::string Process::output(off_t most_bytes) const {
+    const off_t size = lseek(output_.get(), 0, SEEK_END);
+    const off_t start = std::max<off_t>(size - most_bytes, 0);
+    std::string text(static_cast<size_t>(size - start), '\0');
+    text.resize(static_cast<size_t>(
+        std::max<ssize_t>(pread(output_.get(), text.data(), text.size(), start), 0)));
+    return text;
+}
+
+void Process::discard_old_output() {
+    const off_t size = output_in_memory_ ? lseek(output_.get(), 0, SEEK_END) : 0;
+    if (size > 2 * kept_output)
+        fallocate(output_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, size - kept_output);
+}
+
+std::string run_command(const Command& command) {
+    Process process(command);
+    if (!process.wait())
+        fail("{} {}\n{}", command.arguments[0], process.fate(), quote_tail(process.output(), 15));
+    return process.output();
+}
+
+void forget_postgres_environment() {
+    Strings unwanted;
+    for (char** entry = environ; *entry != nullptr; entry++) {
+        const std::string_view variable = *entry;
+        if (variable.starts_with("PG") && !variable.starts_with("PG_"))
+            unwanted.emplace_back(variable.substr(0, variable.find('=')));
+    }
+    for (const std::string& name : unwanted)
+        unsetenv(name.c_str());
+}
+
+void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+void end_orphans() {
+    // Ending one generation orphans the next.
+    while (waitpid(-1, nullptr, WNOHANG) >= 0) {
+        for (const auto& [pid, usage] : children_of(getpid()))
+            kill(pid, SIGKILL);
+        usleep(1000);
+    }
+}
+
+} // namespace bench

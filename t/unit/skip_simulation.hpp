@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <deque>
 #include <random>
 #include <utility>
 #include <vector>
@@ -82,8 +83,10 @@ public:
         for (const File& file : files)
             all.add(file);
         const Division division = divided(files);
-        const double ms = device.wal.of(division.wal) + device.fsync.of(division.fsync);
-        const double better_fixed_ms = std::min(device.wal.of(all), device.fsync.of(all));
+        const double ms = device.wal.of(division.wal) + mean_segment_ms(division.wal) +
+                          device.fsync.of(division.fsync);
+        const double better_fixed_ms =
+            std::min(device.wal.of(all) + mean_segment_ms(all), device.fsync.of(all));
         totals_.ms += device.flush_ms + ms;
         totals_.better_fixed_ms += device.flush_ms + better_fixed_ms;
         if (std::ranges::any_of(plan, &Decision::exploring)) {
@@ -94,7 +97,10 @@ public:
     }
 
     CommitTimes times(const Division& division, double stall_ms = 0) {
-        const double luck = std::lognormal_distribution(-noise * noise / 2, noise)(random_);
+        const double luck = draw_luck() * shared_luck_;
+        for (wal_pages_ += division.wal.pages; wal_pages_ >= segment_pages;
+             wal_pages_ -= segment_pages)
+            stall_ms += new_segment_ms;
         return {.logging_ms = luck * device.wal.of(division.wal),
                 .syncing_ms = luck * device.fsync.of(division.fsync),
                 .flushing_ms = (luck * device.flush_ms) + stall_ms,
@@ -108,6 +114,25 @@ public:
         return take_totals();
     }
 
+    // Each commit ends after the next `clients` have begun, and as many in a row share some luck.
+    Totals run_concurrently(const std::vector<File>& files, int commits, int clients) {
+        take_totals();
+        std::deque<std::pair<CommitPlan, Division>> under_way;
+        for (int i = 0; i < commits; i++) {
+            if (i % clients == 0)
+                shared_luck_ = draw_luck();
+            std::vector<File> chosen = files;
+            const CommitPlan plan = decide(chosen);
+            under_way.emplace_back(plan, divided(chosen));
+            if (i >= clients) {
+                model.learn(under_way.front().first, times(under_way.front().second));
+                under_way.pop_front();
+            }
+        }
+        shared_luck_ = 1;
+        return take_totals();
+    }
+
     Totals take_totals() { return std::exchange(totals_, {}); }
 
     [[nodiscard]] double crossing(std::size_t slot = 0) const {
@@ -118,12 +143,22 @@ public:
     CostModel model;
     Device device;
     double noise = 0.2;
+    double new_segment_ms = 0; // paid by the commit that fills a WAL segment
     bool adaptive = true;
     bool reloading = true;
     bool busy = false;
 
 private:
+    static constexpr double segment_pages = 2048;
+
+    double draw_luck() { return std::lognormal_distribution(-noise * noise / 2, noise)(random_); }
+    [[nodiscard]] double mean_segment_ms(const Work& logged) const {
+        return new_segment_ms * logged.pages / segment_pages;
+    }
+
     std::mt19937 random_;
+    double shared_luck_ = 1;
+    double wal_pages_ = 0;
     std::uint32_t next_relnumber_ = 16384;
     Totals totals_;
 };

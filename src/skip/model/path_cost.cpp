@@ -41,13 +41,28 @@ PathCost::PathCost(const Prices& guess)
     start_afresh();
 }
 
+Prices PathCost::prices() const {
+    const double factor = stalls_.factor();
+    return {factor * price_[0], factor * price_[1], factor * price_[2]};
+}
+
+double PathCost::usual_ms(const Work& work) const {
+    return dot(price_, {1, work.forks, work.pages});
+}
+
 void PathCost::start_afresh() {
+    doubt();
+    wanted_ = samples_to_settle;
+    stalls_ = {};
+}
+
+void PathCost::doubt() {
     for (std::size_t i = 0; i < price_.size(); i++) {
         covariance_[i].fill(shared_guess_variance);
         covariance_[i][i] += own_guess_variance;
     }
     fresh_samples_ = 0;
-    wanted_ = samples_to_settle;
+    wanted_ = std::max(wanted_, 1);
     streak_ = 0;
 }
 
@@ -55,7 +70,7 @@ bool PathCost::settled() const { return fresh_samples_ >= samples_to_settle; }
 
 // Each price's part of the estimate, which is also the estimate's gradient.
 PathCost::Vector PathCost::shares(const Work& work) const {
-    const double total = prices().of(work);
+    const double total = usual_ms(work);
     return {price_[0] / total, price_[1] * work.forks / total, price_[2] * work.pages / total};
 }
 
@@ -74,39 +89,42 @@ bool PathCost::unfamiliar(const Work& work) const {
 
 // Only the prices that matter to this work age, or a run of small commits
 // would wipe out what is known about large ones.
-void PathCost::age(const Work& work) {
+void PathCost::age(const Work& work, double overlap) {
+    stalls_.age(overlap);
     if (work.empty() || uncertainty(work) > std::sqrt(own_guess_variance))
         return;
     const Vector share = shares(work);
-    const double scale = drift_per_commit / (dot(share, share) * dot(share, share));
+    const double scale = drift_per_commit / (overlap * dot(share, share) * dot(share, share));
     for (std::size_t i = 0; i < share.size(); i++)
         for (std::size_t j = 0; j < share.size(); j++)
             covariance_[i][j] += scale * share[i] * share[j];
 }
 
 bool PathCost::is_surprise(const Work& work, double error) const {
-    const double deviation = std::hypot(uncertainty(work), std::sqrt(noise_));
+    const double deviation = std::hypot(uncertainty(work), scatter());
     return std::abs(error) > std::max(std::numbers::ln2, surprise_deviations * deviation);
 }
 
 double PathCost::learn(const Sample& sample) {
-    const double error =
-        std::log(std::clamp(sample.ms, least_ms, most_ms) / prices().of(sample.work));
+    const double error = std::log(std::clamp(sample.ms, least_ms, most_ms) / usual_ms(sample.work));
     const bool surprise = fresh_samples_ > 0 && is_surprise(sample.work, error);
     const double variance = std::pow(uncertainty(sample.work), 2);
 
     // The part of the error that the estimate's own uncertainty does not explain.
-    const double scatter = std::min(error * error * noise_ / (noise_ + variance), 4 * noise_);
-    noise_ = std::clamp(std::lerp(noise_, scatter, noise_gain), least_noise, most_noise);
+    const double unexplained = std::min(error * error * noise_ / (noise_ + variance), 4 * noise_);
+    noise_ = std::clamp(std::lerp(noise_, unexplained, noise_gain / sample.overlap), least_noise,
+                        most_noise);
 
     samples_++;
+    stalls_.commit_timed(usual_ms(sample.work), sample.overlap);
     // Look again soon at a path that did far better than expected.
-    wanted_ = std::max(wanted_ - 1, error < -std::numbers::ln2 ? 1 : 0);
+    const bool far_better = error < -std::max(std::numbers::ln2, 2 * scatter());
+    wanted_ = std::max(wanted_ - 1, far_better ? 1 : 0);
     if (surprise)
         return learn_from_surprise(sample, error);
 
     streak_ = 0;
-    const double step = update(sample.work, error, any_step);
+    const double step = update(sample, error, any_step);
     // Little was known, so this may have been a stall that could not be told.
     if (step > std::numbers::ln2) {
         fresh_samples_ = std::min(fresh_samples_, samples_to_settle - 1);
@@ -119,11 +137,19 @@ double PathCost::learn_from_surprise(const Sample& sample, double error) {
     // Nothing makes a commit fast by accident: the earlier samples were stalls.
     if (error < 0 && !settled()) {
         start_afresh();
-        return update(sample.work, error, any_step);
+        return update(sample, error, any_step);
     }
 
     // One stall holds up every commit that is under way.
-    if (sample.began <= last_surprise_)
+    const bool is_new = sample.began > last_surprise_;
+    if (error > 0) {
+        const double usual = usual_ms(sample.work);
+        const double excess = usual * std::expm1(error);
+        if (is_new)
+            stalls_.stall_began(excess);
+        stalls_.commit_stalled(usual, excess);
+    }
+    if (!is_new)
         return 0;
     last_surprise_ = sample.ended;
 
@@ -136,31 +162,34 @@ double PathCost::learn_from_surprise(const Sample& sample, double error) {
 
     if (std::abs(streak_) >= surprises_for_change) {
         start_afresh();
-        return update(sample.work, mildest_surprise_, any_step);
+        return update(sample, mildest_surprise_, any_step);
     }
-    return update(sample.work, error, surprise_step);
+    return update(sample, error, surprise_step);
 }
 
-double PathCost::update(const Work& work, double error, double largest_step) {
+double PathCost::update(const Sample& sample, double error, double largest_step) {
+    const Work& work = sample.work;
+    // The first sample after a change stands alone.
+    const double noise = fresh_samples_ == 0 ? noise_ : noise_ * sample.overlap;
     const Vector share = shares(work);
     const Vector pull = times_covariance(share);
     const double variance = std::max(dot(share, pull), drift_per_commit);
-    const double gain = variance / (variance + noise_);
+    const double gain = variance / (variance + noise);
 
     // Once the estimate is near, average times rather than their logarithms:
     // the slow commits are part of the cost.
     const double full_step = gain > 0.5 ? gain * error : std::log1p(gain * std::expm1(error));
     const double step = std::clamp(full_step, -largest_step, largest_step);
-    const double target = prices().of(work) * std::exp(step);
+    const double target = usual_ms(work) * std::exp(step);
 
     for (std::size_t i = 0; i < price_.size(); i++) {
         price_[i] *= std::exp(step * std::clamp(pull[i] / variance, -1.0, 2.0));
         for (std::size_t j = 0; j < price_.size(); j++)
-            covariance_[i][j] -= pull[i] * pull[j] / (variance + noise_);
+            covariance_[i][j] -= pull[i] * pull[j] / (variance + noise);
     }
 
     // The gradient holds only for small steps; land on the target all the same.
-    const double correction = target / prices().of(work);
+    const double correction = target / usual_ms(work);
     for (double& price : price_)
         price = std::clamp(price * correction, least_ms, most_ms);
 

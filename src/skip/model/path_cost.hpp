@@ -8,8 +8,10 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 
+#include "skip/model/stalls.hpp"
 #include "skip/model/work.hpp"
 
 namespace waltune::skip {
@@ -21,17 +23,23 @@ struct Sample {
     double ms;
     std::uint64_t began;
     std::uint64_t ended;
+    // How many commits on this path are usually under way at once. They wait for the same flushes,
+    // so all of them together say no more than one would alone.
+    double overlap;
 };
 
 class PathCost {
 public:
     explicit PathCost(const Prices& guess);
 
-    [[nodiscard]] Prices prices() const { return {price_[0], price_[1], price_[2]}; }
+    // With recurring stalls.
+    [[nodiscard]] Prices prices() const;
     [[nodiscard]] std::uint64_t samples() const { return samples_; }
 
     // The standard deviation of the logarithm of the estimate for this work.
     [[nodiscard]] double uncertainty(const Work& work) const;
+    // The same, of a single sample.
+    [[nodiscard]] double scatter() const { return std::sqrt(noise_); }
     // Whether nothing much like this work has been timed.
     [[nodiscard]] bool unfamiliar(const Work& work) const;
     // Whether the estimate rests on too few samples to be left alone.
@@ -42,20 +50,23 @@ public:
     // Returns the logarithm of the factor by which the sample's estimate moved.
     double learn(const Sample& sample);
     // A commit like this one has gone by, and conditions may have drifted.
-    void age(const Work& work);
-    // Conditions have changed: keep the prices only as a guess.
-    void start_afresh();
+    void age(const Work& work, double overlap);
+    // Conditions have probably changed: keep the prices only as a guess, and ask for a sample.
+    void doubt();
 
 private:
     using Vector = std::array<double, 3>;
 
+    void start_afresh();
+    [[nodiscard]] double usual_ms(const Work& work) const;
     [[nodiscard]] Vector shares(const Work& work) const;
     [[nodiscard]] Vector times_covariance(const Vector& vector) const;
     [[nodiscard]] bool is_surprise(const Work& work, double error) const;
     double learn_from_surprise(const Sample& sample, double error);
-    double update(const Work& work, double error, double largest_step);
+    double update(const Sample& sample, double error, double largest_step);
 
-    Vector price_;
+    Vector price_; // without stalls
+    Stalls stalls_;
     std::array<Vector, 3> covariance_{};
     double noise_; // variance of the logarithm of a sample
 

@@ -18,9 +18,13 @@ constexpr std::uint64_t stale_after_commits = 128;
 constexpr std::uint64_t commits_between_explorations = 8;
 // More fsyncs than this are never risked just to learn what they cost.
 constexpr double modest_files = 128;
+// Commits that may be spent at once on what is not known at all, and how fast they are earned back.
+constexpr double most_discoveries = 12;
+constexpr double discoveries_per_commit = 1.0 / 64;
 
 constexpr double drift_for_change = 0.34; // a factor of 1.4
 constexpr double flush_gain = 0.2;
+
 constexpr double forks_of_a_table = 2; // the rows and the free space map
 
 enum class Rule : std::uint8_t { stock, prefer_wal, prefer_fsync, cheaper_for_each };
@@ -94,7 +98,8 @@ private:
 };
 
 TablespaceModel::TablespaceModel()
-    : wal_{.cost = PathCost(wal_guess)}, fsync_{.cost = PathCost(fsync_guess)} {}
+    : wal_{.cost = PathCost(wal_guess)}, fsync_{.cost = PathCost(fsync_guess)},
+      discoveries_left_(most_discoveries) {}
 
 Decision TablespaceModel::decide(std::span<File> files, const Situation& situation,
                                  const LaterCosts& later) {
@@ -106,9 +111,10 @@ Decision TablespaceModel::decide(std::span<File> files, const Situation& situati
 
     const Plan all_wal = planner.plan(Rule::prefer_wal);
     const Plan all_fsync = planner.plan(Rule::prefer_fsync);
-    decisions_++;
-    wal_.cost.age(all_wal.division.wal);
-    fsync_.cost.age(all_fsync.division.fsync);
+    const std::uint64_t number = commits_.begin();
+    wal_.cost.age(all_wal.division.wal, commits_.usual());
+    fsync_.cost.age(all_fsync.division.fsync, commits_.usual());
+    discoveries_left_ = std::min(discoveries_left_ + discoveries_per_commit, most_discoveries);
 
     Plan best = stock;
     if (situation.adaptive && informed())
@@ -122,75 +128,94 @@ Decision TablespaceModel::decide(std::span<File> files, const Situation& situati
     if (situation.adaptive && in_use_known) {
         exploring_credit_ms_ += exploring_budget * best.cost;
         if (all_wal.division != best.division &&
-            worth_exploring(wal_, all_wal.division.wal, all_wal.cost, best.cost, true))
+            try_to_explore(wal_, all_wal.division.wal, all_wal.cost, best.cost, true))
             chosen = all_wal;
         else if (all_fsync.division != best.division &&
-                 worth_exploring(fsync_, all_fsync.division.fsync, all_fsync.cost, best.cost,
-                                 all_fsync.division.fsync.files <= modest_files))
+                 try_to_explore(fsync_, all_fsync.division.fsync, all_fsync.cost, best.cost,
+                                all_fsync.division.fsync.files <= modest_files))
             chosen = all_fsync;
     }
 
     const bool exploring = chosen.division != best.division;
     if (exploring) {
-        exploring_credit_ms_ =
-            std::max(0.0, exploring_credit_ms_ - std::max(0.0, chosen.cost - best.cost));
-        last_explored_ = decisions_;
+
+        last_explored_ = number;
         awaiting_exploration_ = true;
     }
     if (chosen.division == all_wal.division)
-        wal_.last_taken = decisions_;
+        wal_.last_taken = number;
     if (chosen.division == all_fsync.division)
-        fsync_.last_taken = decisions_;
+        fsync_.last_taken = number;
 
     planner.carry_out(chosen);
-    return {.division = chosen.division, .exploring = exploring, .number = decisions_};
+    return {.division = chosen.division,
+            .exploring = exploring,
+            .number = number,
+            .wal_number = chosen.division.wal.empty() ? 0 : wal_.commits.begin(),
+            .fsync_number = chosen.division.fsync.empty() ? 0 : fsync_.commits.begin()};
 }
 
-bool TablespaceModel::worth_exploring(const Path& path, const Work& work, double cost,
-                                      double best_cost, bool modest) const {
-    const std::uint64_t since_explored = decisions_ - last_explored_;
+bool TablespaceModel::try_to_explore(const Path& path, const Work& work, double cost,
+                                     double best_cost, bool modest) {
+    const std::uint64_t since_explored = commits_.begun() - last_explored_;
     const bool too_soon = since_explored < commits_between_explorations;
-    if (work.empty() || (awaiting_exploration_ && too_soon))
+    // The last one may have failed, so its time is not awaited for ever.
+    const bool awaited = awaiting_exploration_ &&
+                         (too_soon || static_cast<double>(since_explored) < 2 * commits_.usual());
+    if (work.empty() || awaited)
         return false;
 
-    // Finding out what is not known takes a few commits, and needs no budget.
+    // Finding out what is not known takes a few commits, whatever they cost.
     const bool close = std::log(cost / best_cost) < close_deviations * path.cost.uncertainty(work);
-    if (modest && (path.cost.wants_sample() || (close && path.cost.unfamiliar(work))))
+    const bool unknown = path.cost.wants_sample() || (close && path.cost.unfamiliar(work));
+    if (unknown && modest && discoveries_left_ >= 1) {
+        discoveries_left_ -= 1;
         return true;
+    }
 
     // Keeping it known goes on for ever. The budget holds by time and by count,
     // so that neither large commits nor small ones pay for the other kind.
-    const bool stale = decisions_ - path.last_taken >= stale_after_commits;
-    const double loss = cost - best_cost;
-    return informed() && !too_soon && (close || stale) && loss <= exploring_credit_ms_ &&
-           loss <= exploring_budget * best_cost * static_cast<double>(since_explored);
+    const bool stale = commits_.begun() - path.last_taken >= stale_after_commits;
+    const double loss = std::max(0.0, cost - best_cost);
+    const bool affordable =
+        loss <= exploring_credit_ms_ &&
+        loss <= exploring_budget * best_cost * static_cast<double>(since_explored);
+    if (!informed() || too_soon || !(close || stale) || !affordable)
+        return false;
+    exploring_credit_ms_ -= loss;
+    return true;
 }
 
 void TablespaceModel::learn_wal(const Decision& decision, double ms) {
+    wal_.commits.end(decision.wal_number);
     learn(wal_, fsync_, decision, decision.division.wal, ms);
 }
 
 void TablespaceModel::learn_fsync(const Decision& decision, double ms) {
+    fsync_.commits.end(decision.fsync_number);
     learn(fsync_, wal_, decision, decision.division.fsync, ms);
 }
 
 void TablespaceModel::learn(Path& path, Path& other, const Decision& decision, const Work& work,
                             double ms) {
-    if (work.empty())
-        return;
     if (decision.exploring)
         awaiting_exploration_ = false;
 
+    commits_.end(decision.number);
+
     const bool knew = path.cost.settled() && !path.cost.unfamiliar(work) && !decision.exploring;
-    const double step =
-        path.cost.learn({.work = work, .ms = ms, .began = decision.number, .ended = decisions_});
+    const double step = path.cost.learn({.work = work,
+                                         .ms = ms,
+                                         .began = decision.number,
+                                         .ended = commits_.begun(),
+                                         .overlap = path.commits.usual()});
     other.drift = 0;
     if (knew)
         path.drift += step;
 
     // Whatever changed this path's cost has probably changed the other's.
-    if (std::abs(path.drift) > drift_for_change) {
-        other.cost.start_afresh();
+    if (std::abs(path.drift) > std::max(drift_for_change, path.cost.scatter())) {
+        other.cost.doubt();
         path.drift = 0;
     }
 }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "skip/model/later_costs.hpp"
+#include "skip/model/overlap.hpp"
 #include "skip/model/path_cost.hpp"
 #include "skip/model/work.hpp"
 
@@ -22,7 +23,10 @@ struct Division {
 struct Decision {
     Division division;
     bool exploring = false;
-    std::uint64_t number = 0; // among the tablespace's decisions
+    // Among the tablespace's commits, and among those that took each path.
+    std::uint64_t number = 0;
+    std::uint64_t wal_number = 0;
+    std::uint64_t fsync_number = 0;
 };
 
 struct Situation {
@@ -59,6 +63,7 @@ public:
 private:
     struct Path {
         PathCost cost;
+        Overlap commits{};
         // When every file that could took this path.
         std::uint64_t last_taken = 0;
         // How far the estimate has moved since the other path was timed.
@@ -66,18 +71,20 @@ private:
     };
     class Planner;
 
-    [[nodiscard]] bool worth_exploring(const Path& path, const Work& work, double cost,
-                                       double best_cost, bool modest) const;
+    // If it is worth it, charges the commit to a budget and returns true.
+    bool try_to_explore(const Path& path, const Work& work, double cost, double best_cost,
+                        bool modest);
     void learn(Path& path, Path& other, const Decision& decision, const Work& work, double ms);
 
     Path wal_;
     Path fsync_;
     double bare_flush_ms_ = 0;
 
-    std::uint64_t decisions_ = 0;
+    Overlap commits_;
     std::uint64_t last_explored_ = 0;
     bool awaiting_exploration_ = false;
     double exploring_credit_ms_ = 0;
+    double discoveries_left_;
 };
 
 } // namespace waltune::skip

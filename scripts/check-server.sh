@@ -16,6 +16,8 @@ kept_logs=$LOGS/$kind-$(basename "$(dirname "$bindir")")
 [ -f "$("$pg_config" --sharedir)/extension/pg_waltune.control" ] ||
 	die "pg_waltune is not installed in $(dirname "$bindir")" "Run \"make PG_CONFIG=$pg_config install\" first."
 
+if [[ $("$pg_config" --cflags) == *-fsanitize=* ]]; then use_sanitizers; fi
+
 keep_logs() {
 	rm -rf "$kept_logs"
 	mkdir -p "$kept_logs"
@@ -71,6 +73,11 @@ check_tap() {
 	[ $# -gt 0 ] || tests=(t/*.pl)
 	# Whatever a test mounts then goes away with it.
 	if unshare --mount true 2>/dev/null; then private_mounts=(unshare --mount); fi
+
+	if [ -x "$BUILD/stock$PG_MAJOR/bin/postgres" ] && [[ $("$pg_config" --version) == "PostgreSQL $PG_MAJOR"* ]]; then
+		STOCK_INSTALLATION=$(reachable_prefix "$BUILD/stock$PG_MAJOR/bin")
+		export STOCK_INSTALLATION
+	fi
 
 	as_server_user "$prefix/bin/initdb" --auth=trust --no-sync --no-instructions --lc-messages=C \
 		"$SANDBOX/template" >"$SANDBOX/out/initdb.log" || fail

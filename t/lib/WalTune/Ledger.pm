@@ -1,0 +1,131 @@
+# What the server has acknowledged, kept where no crash can touch it, and the
+# comparison of a recovered server with that.
+package WalTune::Ledger;
+
+use strict;
+use warnings FATAL => 'all';
+use List::Util qw(max);
+use WalTune::Client;
+
+sub new
+{
+	my ($class) = @_;
+	return bless {
+		unaudited_keys => [],
+		audited => { last_key => 0, rows => 0 },
+		versions => {},
+		values => {},
+		problems => [],
+		totals => { commits => 0, loads => 0, values => 0 },
+	}, $class;
+}
+
+# An expression for a table's contents.
+sub digest_of
+{
+	my ($table) = @_;
+	return "(SELECT count(*) || ' ' || coalesce(sum(hashtext(id || payload)), 0) FROM $table)";
+}
+
+sub note_commit
+{
+	my ($self, $key) = @_;
+	push @{ $self->{unaudited_keys} }, $key;
+	$self->{totals}{commits}++;
+	return;
+}
+
+sub note_load
+{
+	my ($self, $table, $version) = @_;
+	$self->{versions}{$table} = $version;
+	$self->{totals}{loads}++;
+	return;
+}
+
+sub note_value
+{
+	my ($self, $sequence, $value) = @_;
+	$self->note_problem("reissued: $sequence gave $value twice") if $self->{values}{$sequence}{$value}++;
+	$self->{totals}{values}++;
+	return;
+}
+
+sub note_problem
+{
+	my ($self, $problem) = @_;
+	push @{ $self->{problems} }, $problem;
+	return;
+}
+
+sub summary
+{
+	my ($self) = @_;
+	return sprintf '%d commits, %d table loads and %d sequence values acknowledged',
+	  @{ $self->{totals} }{qw(commits loads values)};
+}
+
+# Keys only grow, so rows that an earlier audit saw need only be counted.
+sub _audit_commits
+{
+	my ($self, $client) = @_;
+	my $audited = $self->{audited};
+	my $old_rows = $client->value("SELECT count(*) FROM commits WHERE key <= $audited->{last_key}");
+	$self->note_problem("lost: $old_rows rows remain of $audited->{rows} older or rolled-back ones")
+	  if $old_rows != $audited->{rows};
+
+	my %present = map { $_->[0] => 1 } $client->rows("SELECT key FROM commits WHERE key > $audited->{last_key}");
+	my @lost = grep { !$present{$_} } splice @{ $self->{unaudited_keys} };
+	$self->note_problem('lost: ' . @lost . " commits, the first with key $lost[0]") if @lost;
+	$self->{audited} = { last_key => max($audited->{last_key}, keys %present), rows => $old_rows + keys %present };
+	return;
+}
+
+sub _audit_loads
+{
+	my ($self, $client, $promise) = @_;
+	for my $load ($client->rows('SELECT name, version, digest FROM loads'))
+	{
+		my ($table, $version, $digest) = @$load;
+		my $acknowledged = $self->{versions}{$table} // 0;
+		$self->note_problem("lost: $table is at version $version, not $acknowledged") if $version < $acknowledged;
+		$self->{versions}{$table} = $version;
+
+		my $found = $client->value('SELECT ' . digest_of($table));
+		$self->note_problem("lost: $table holds \"$found\", not \"$digest\"") if $found ne $digest;
+		$self->note_problem("reissued: the next id of $table is in use")
+		  if $promise && $client->value("SELECT (SELECT nextval('${table}_id_seq')) <= coalesce(max(id), 0) FROM $table") eq 't';
+	}
+	return;
+}
+
+sub _audit_values
+{
+	my ($self, $client) = @_;
+	for my $sequence (sort keys %{ $self->{values} })
+	{
+		my $highest = max keys %{ $self->{values}{$sequence} };
+		my $next = $client->value("SELECT nextval('$sequence')");
+		$self->note_problem("reissued: $sequence gives $next after $highest") if $next <= $highest;
+		$self->{values}{$sequence} = { $highest => 1 };
+	}
+	return;
+}
+
+# Call with no load running. Returns what has gone wrong since the last audit,
+# a line each. $promise: whether every default id came under the sequence promise.
+sub audit
+{
+	my ($self, $node, $promise) = @_;
+	my $client = WalTune::Client->new($node);
+	eval {
+		$self->_audit_values($client);
+		$client->rows("COMMIT PREPARED '$_->[0]'") for $client->rows('SELECT gid FROM pg_prepared_xacts');
+		$self->_audit_commits($client);
+		$self->_audit_loads($client, $promise);
+		1;
+	} or $self->note_problem("lost: $@");
+	return join "\n", splice @{ $self->{problems} };
+}
+
+1;

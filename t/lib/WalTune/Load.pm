@@ -1,0 +1,191 @@
+# A mixed load whose clients keep a ledger of what was acknowledged.
+#
+#     my $load = WalTune::Load->new($node);
+#     $load->start($node);
+#     $load->run_for(0.2);
+#     kill 'QUIT', postmaster_pid($node);
+#     $load->run_until_disconnected;
+#     ...
+#     is($load->audit($node), '', 'nothing is lost');
+package WalTune::Load;
+
+use strict;
+use warnings FATAL => 'all';
+use Carp;
+use IO::Select;
+use List::Util qw(max);
+use Test::More;
+use Time::HiRes qw(time sleep);
+use WalTune::Client;
+use WalTune::Ledger;
+use WalTune::Operations;
+
+# Creates the tables. The one option is the number of clients.
+sub new
+{
+	my ($class, $node, %options) = @_;
+	my @tables = map { "load_$_" } 1 .. $options{clients} // 8;
+	my $self = bless { tables => \@tables, ledger => WalTune::Ledger->new, last_number => 0, sessions => {} }, $class;
+	$node->safe_psql('postgres', 'CREATE EXTENSION amcheck;' . WalTune::Operations::schema(@tables));
+	$self->keep_promise(
+		$node->safe_psql('postgres', "SELECT count(*) FROM waltune.status WHERE feature = 'sequence_logging' AND active"));
+	return $self;
+}
+
+# Says whether the server that the load next runs on keeps the sequence promise.
+sub keep_promise
+{
+	my ($self, $promise) = @_;
+	$self->{promise} = $promise;
+	$self->{operations} =
+	  { WalTune::Operations::for_any_server(), $promise ? WalTune::Operations::under_sequence_promise() : () };
+	return;
+}
+
+sub operations
+{
+	my ($self) = @_;
+	my @names = sort keys %{ $self->{operations} };
+	return @names;
+}
+
+# The operations that only use sequences.
+sub fetches
+{
+	my ($self) = @_;
+	return grep { /fetch/ } $self->operations;
+}
+
+# A mix of everything hides faults, because each commit flushes for the others
+# and each checkpoint syncs their files. So each start draws its own few.
+sub _draw_mix
+{
+	my ($self) = @_;
+	return $self->fetches if $self->{promise} && rand() < 0.2;
+	my $share = 0.1 + rand 0.6;
+	my @mix = map { ($_) x (/commit|fetch/ ? 1 + rand 10 : 1) } grep { rand() < $share } $self->operations;
+	return @mix, WalTune::Operations::pick(qw(commit reload));
+}
+
+# Connects. Options: mix (names of operations), opening (those that each client
+# begins with), and tolerate (a pattern for the SQLSTATEs that are expected; any
+# other error is a problem for the audit).
+sub start
+{
+	my ($self, $node, %options) = @_;
+	$self->{mix} = $options{mix} // [ $self->_draw_mix ];
+	$self->{tolerate} = $options{tolerate};
+	$self->{errors} = 0;
+	note "mix: @{$self->{mix}}";
+	my @sessions = map {
+		+{ client => WalTune::Client->new($node), table => $_, steps => [], opening => [ @{ $options{opening} // [] } ] }
+	} @{ $self->{tables} };
+	$self->{sessions} = { map { $_->{client}->handle => $_ } @sessions };
+	$self->_send_next($_) for @sessions;
+	return;
+}
+
+sub _send_next
+{
+	my ($self, $session) = @_;
+	my $steps = $session->{steps};
+	if (!@$steps)
+	{
+		return delete $self->{sessions}{ $session->{client}->handle } if $self->{stopping};
+		my $name = shift @{ $session->{opening} } // WalTune::Operations::pick(@{ $self->{mix} });
+		@$steps = $self->{operations}{$name}->($session->{table}, ++$self->{last_number});
+	}
+	$session->{client}->send_query($steps->[0][0]);
+	return;
+}
+
+sub _take_reply
+{
+	my ($self, $session, $reply) = @_;
+	return delete $self->{sessions}{ $session->{client}->handle } if $reply->{lost};
+
+	my ($sql, $note) = @{ shift @{ $session->{steps} } };
+	if (my $sqlstate = $reply->{sqlstate})
+	{
+		$self->{errors}++;
+		$self->{ledger}->note_problem("error $sqlstate: $reply->{message}, in: $sql")
+		  if !$self->{tolerate} || $sqlstate !~ $self->{tolerate};
+		@{ $session->{steps} } = $session->{client}->in_failed_transaction ? ['ROLLBACK'] : ();
+	}
+	elsif ($note)
+	{
+		$note->($self->{ledger}, $reply->{rows});
+	}
+	return $self->_send_next($session);
+}
+
+sub is_connected { my ($self) = @_; return scalar keys %{ $self->{sessions} }; }
+
+sub is_past_opening
+{
+	my ($self) = @_;
+	return !grep { @{ $_->{opening} } } values %{ $self->{sessions} };
+}
+
+# How many queries have failed since the start.
+sub errors { my ($self) = @_; return $self->{errors}; }
+
+# Ends early if every connection is lost. Given a rate, sends at most that many
+# queries a second.
+sub run_for
+{
+	my ($self, $seconds, $rate) = @_;
+	my $deadline = time + $seconds;
+	while ($self->is_connected && time < $deadline)
+	{
+		my $select = IO::Select->new(map { $_->{client}->handle } values %{ $self->{sessions} });
+		my @ready = $select->can_read(max(0, $deadline - time));
+		for my $handle (@ready)
+		{
+			my $session = $self->{sessions}{$handle};
+			my $reply = $session->{client}->receive;
+			$self->_take_reply($session, $reply) if $reply;
+		}
+		sleep @ready / $rate if $rate;
+	}
+	return;
+}
+
+# Runs until the function returns true.
+sub run_until
+{
+	my ($self, $is_done) = @_;
+	my $deadline = time + WalTune::Client::timeout();
+	while (!$is_done->())
+	{
+		croak 'the load has lost its connections' if !$self->is_connected;
+		croak 'the server hangs' if time > $deadline;
+		$self->run_for(0.02);
+	}
+	return;
+}
+
+sub run_until_disconnected
+{
+	my ($self) = @_;
+	return $self->run_until(sub { !$self->is_connected });
+}
+
+# Lets each client finish its operation, and disconnects.
+sub stop
+{
+	my ($self) = @_;
+	local $self->{stopping} = 1;
+	return $self->run_until_disconnected;
+}
+
+# Waits for the node to accept connections. Returns what is wrong with it, or ''.
+sub audit
+{
+	my ($self, $node) = @_;
+	return $self->{ledger}->audit($node, $self->{promise});
+}
+
+sub summary { my ($self) = @_; return $self->{ledger}->summary; }
+
+1;

@@ -1,0 +1,164 @@
+# Data directories, WAL and extensions move freely between the stock and the
+# patched server. The data directory goes there and back COUNT times.
+use strict;
+use warnings FATAL => 'all';
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+use WalTune::Client;
+use WalTune::Load;
+use WalTune::Test;
+use WalTune::Trial;
+
+my $stock = $ENV{STOCK_INSTALLATION}
+  or plan skip_all => 'there is no stock server to compare with; "make stock-server" builds it';
+my $round_trips = begin_trial(1);
+
+sub start_as
+{
+	my ($kind, $node) = @_;
+	local $ENV{PATH} = $kind eq 'stock' ? "$stock/bin:$ENV{PATH}" : $ENV{PATH};
+	$kind eq 'stock' ? write_switches($node) : draw_switches($node);
+	$node->start;
+	my $patched = WalTune::Client->new($node)->value("SELECT available FROM waltune.status WHERE feature = 'fast_sync'");
+	BAIL_OUT("the server that started is not $kind") if ($patched eq 't') != ($kind eq 'patched');
+	return;
+}
+
+sub run_briefly
+{
+	my ($node, $load, $kind) = @_;
+	$load->keep_promise($kind eq 'patched' && is_available($node, 'sequence_logging'));
+	$load->start($node);
+	$load->run_for(0.1 + rand 0.2);
+	return;
+}
+
+sub test_data_directory
+{
+	my ($wal_level) = @_;
+	my $node = start_trial_node($wal_level, wal_level => $wal_level, conf => 'wal_keep_size = 256MB');
+	skip_all_unless_available($node, 'fast_sync');
+	my $load = WalTune::Load->new($node);
+	$node->stop;
+	my $kind = 'stock';
+	start_as($kind, $node);
+	for my $next ((qw(patched stock)) x $round_trips)
+	{
+		run_briefly($node, $load, $kind);
+		crash_under_load($node, $load);
+		start_as($next, $node);
+		is($load->audit($node), '', "$wal_level: $next recovers from a crash of $kind");
+		$kind = $next;
+	}
+	is(amcheck($node), '', "$wal_level: the database is sound");
+	report("$wal_level: $round_trips round trips, " . $load->summary);
+	return ($node, $load);
+}
+
+# Returns the promoted standby.
+sub test_streaming
+{
+	my ($primary, $load, $primary_kind, $kind) = @_;
+	my $standby = PostgreSQL::Test::Cluster->new("${kind}_standby");
+	$primary->backup('seed');
+	$standby->init_from_backup($primary, 'seed', has_streaming => 1);
+	start_as($kind, $standby);
+	change_settings($primary, synchronous_standby_names => '*', wal_consistency_checking => 'all');
+	run_briefly($primary, $load, $primary_kind);
+	$load->stop;
+	run_briefly($primary, $load, $primary_kind);
+	crash_under_load($primary, $load);
+	$standby->promote;
+	is($load->audit($standby) . amcheck($standby), '', "$kind takes over from $primary_kind");
+	return $standby;
+}
+
+sub test_point_in_time_recovery
+{
+	my ($primary, $load) = @_;
+	$primary->stop;
+	$primary->enable_archiving;
+	start_as('patched', $primary);
+	$primary->backup('archived');
+	run_briefly($primary, $load, 'patched');
+	$load->stop;
+	my $client = WalTune::Client->new($primary);
+	$client->rows($_) for "SELECT pg_create_restore_point('target')", 'TRUNCATE commits';
+	my $last = $client->value('SELECT pg_walfile_name(pg_switch_wal())');
+	$client->await("SELECT last_archived_wal >= '$last' FROM pg_stat_archiver");
+	is($client->value('SELECT failed_count FROM pg_stat_archiver'), 0, 'archiving never fails');
+	$primary->stop('immediate');
+
+	my $restored = PostgreSQL::Test::Cluster->new('restored');
+	$restored->init_from_backup($primary, 'archived', has_restoring => 1, standby => 0);
+	$restored->append_conf('postgresql.conf',
+		"recovery_target_name = 'target'\nrecovery_target_action = promote\narchive_mode = off");
+	start_as('stock', $restored);
+	WalTune::Client->new($restored)->await('SELECT NOT pg_is_in_recovery()');
+	is($load->audit($restored), '', 'stock restores the archive of patched to a point in time');
+	return $restored;
+}
+
+sub test_logical_decoding
+{
+	my ($node, $load) = @_;
+	$node->stop;
+	$node->append_conf('postgresql.conf', 'wal_level = logical');
+	start_as('patched', $node);
+	my $client = WalTune::Client->new($node);
+	$client->rows($_)
+	  for 'CREATE TABLE earlier AS SELECT key FROM commits',
+	  "SELECT pg_create_logical_replication_slot('slot', 'test_decoding')";
+	$load->start($node, mix => [ qw(commit two_phase_commit asynchronous_commit rollback append), $load->fetches ]);
+	$load->run_for(0.2);
+	$load->stop;
+	$client->rows('CHECKPOINT');
+
+	my $decode = q{SELECT string_agg(key::text, ' ' ORDER BY key) FROM pg_logical_slot_peek_changes('slot', NULL, NULL),
+		CAST(substring(data FROM '^table public.commits: INSERT: key\[bigint\]:(\S+)') AS bigint) AS key};
+	my $committed = $client->value(
+		"SELECT string_agg(key::text, ' ' ORDER BY key) FROM (SELECT key FROM commits EXCEPT TABLE earlier) AS new");
+	ok($committed, 'there are commits to decode');
+	is($client->value($decode), $committed, 'patched decodes exactly the committed rows');
+	$node->stop;
+	start_as('stock', $node);
+	is(WalTune::Client->new($node)->value($decode), $committed, 'and so does stock, from the same WAL');
+	return;
+}
+
+# These read shared memory, buffer descriptors and WAL through the stock headers.
+sub test_stock_extensions
+{
+	my ($node) = @_;
+	$node->stop;
+	$node->append_conf('postgresql.conf', <<~"CONF");
+		dynamic_library_path = '$stock/lib'
+		shared_preload_libraries = 'pg_waltune, pg_stat_statements'
+		CONF
+	start_as('patched', $node);
+	my $client = WalTune::Client->new($node);
+	$client->rows("CREATE EXTENSION $_") for qw(pg_stat_statements pg_buffercache pg_walinspect);
+	my $start = $client->value('SELECT pg_current_wal_insert_lsn()');
+	$client->rows($_) for 'CREATE TABLE probe (id serial)', 'INSERT INTO probe DEFAULT VALUES';
+	my %checks = (
+		pg_stat_statements => "calls = 1 AND wal_records > 0 FROM pg_stat_statements WHERE query LIKE 'INSERT INTO probe%'",
+		pg_buffercache => "count(*) = 1 FROM pg_buffercache WHERE relfilenode = pg_relation_filenode('probe')",
+		pg_walinspect => "count(*) > 0 FROM pg_get_wal_records_info('$start', pg_current_wal_flush_lsn())
+			WHERE resource_manager = 'Sequence'");
+	is($client->value("SELECT $checks{$_}"), 't', "stock's $_ works on patched") for sort keys %checks;
+	like(slurp_file('/proc/' . $client->pid . '/maps'), qr{\Q$stock\E/lib/$_\.so}, "and is stock's build of $_")
+	  for 'pg_waltune', sort keys %checks;
+	return;
+}
+
+my ($node, $load) = test_data_directory('minimal');
+$node->stop('immediate');
+($node, $load) = test_data_directory('replica');
+$node = test_streaming($node, $load, 'stock', 'patched');
+$node = test_streaming($node, $load, 'patched', 'stock');
+$node = test_point_in_time_recovery($node, $load);
+test_logical_decoding($node, $load);
+test_stock_extensions($node);
+
+done_testing();

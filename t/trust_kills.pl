@@ -1,0 +1,102 @@
+# A server process is killed under load while the settings change at random.
+# Nothing acknowledged is lost or issued again, and nothing hangs.
+# COUNT kills are shared between two WAL levels.
+use strict;
+use warnings FATAL => 'all';
+use POSIX qw(ceil);
+use PostgreSQL::Test::Utils;
+use Test::More;
+use WalTune::Faults;
+use WalTune::Load;
+use WalTune::Trial;
+
+my $kills = ceil(begin_trial(8) / 2);
+my $faults = WalTune::Faults->new;
+my %victims;
+
+# The assertion in pgstat.c is PostgreSQL 18's own: it fails in a backend that
+# loses its postmaster while it waits for a read.
+my $DEATH = qr/PANIC|TRAP(?!.*"pgstat\.c")|terminated by signal (?!9:)/;
+
+sub run_with_reloads
+{
+	my ($node, $load) = @_;
+	for (0 .. rand 4)
+	{
+		draw_switches($node);
+		kill 'HUP', postmaster_pid($node);
+		$load->run_for(0.02 + rand 0.08);
+	}
+	return;
+}
+
+sub kind_of
+{
+	my ($pid) = @_;
+	my $title = eval { slurp_file("/proc/$pid/cmdline") } // '';
+	return 'backend' if $title =~ /\[local\]/;
+	return $title =~ /^postgres: \w+: ([a-z_ ]*[a-z])/ ? $1 : 'other';
+}
+
+# The orphans must notice and exit, wherever they sleep.
+sub kill_postmaster
+{
+	my ($node, $load) = @_;
+	my @processes = server_processes($node);
+	kill 'KILL', $processes[0];
+	$load->stop;
+	await_exit($node, @processes);
+	$faults->start($node);
+	return 'postmaster';
+}
+
+# A child that was just exiting takes nobody with it, so another may be needed.
+sub kill_child
+{
+	my ($node, $load) = @_;
+	my ($kind, $offset) = (undef, -s $node->logfile);
+	while (!log_lines($node, qr/terminated by signal/, $offset))
+	{
+		my (undef, @children) = server_processes($node);
+		my $victim = pick(@children);
+		$kind = kind_of($victim);
+		kill 'KILL', $victim;
+		$load->run_for(5);
+	}
+	$load->run_until_disconnected;
+	return $kind;
+}
+
+for my $wal_level (qw(minimal replica))
+{
+	my $node = start_trial_node($wal_level, wal_level => $wal_level, conf => 'restart_after_crash = on');
+	my $load = WalTune::Load->new($node);
+	$node->stop;
+	$node->append_conf('postgresql.conf', 'fsync = on');
+	$faults->start($node);
+	for my $kill (1 .. $kills)
+	{
+		$faults->inject(sync => 'pg_wal/0', delay => pick(0, 500, 4_000));
+		$load->start($node);
+		run_with_reloads($node, $load);
+		my $victim = $kill % 4 == 0 ? kill_postmaster($node, $load) : kill_child($node, $load);
+		$victims{$victim}++;
+		is($load->audit($node), '', "$wal_level: kill $kill ($victim) loses nothing");
+	}
+	is(amcheck($node), '', "$wal_level: the database is sound");
+	is(log_lines($node, $DEATH), '', "$wal_level: nothing died by itself");
+	report("$wal_level: $kills kills, " . $load->summary);
+
+	draw_switches($node, synchronous_commit => 'off', wal_writer_delay => '10s', wal_writer_flush_after => '1GB');
+	$node->stop;
+	$faults->start($node);
+	$load->start($node, mix => ['commit']);
+	$load->run_for(0.1);
+	crash_under_load($node, $load);
+	$faults->start($node);
+	like($load->audit($node), qr/^lost/m, "$wal_level: with synchronous_commit off, a crash does lose");
+	$node->stop('immediate');
+}
+report('killed: ' . join ', ', map { "$victims{$_} $_" } sort keys %victims);
+
+done_testing();

@@ -1,0 +1,87 @@
+# Power cuts under a mixed load lose nothing that was acknowledged.
+# COUNT cuts are shared among two file systems and two WAL levels.
+use strict;
+use warnings FATAL => 'all';
+use POSIX qw(ceil);
+use Test::More;
+use WalTune::Disk;
+use WalTune::Faults;
+use WalTune::Load;
+use WalTune::Trial;
+
+my $cuts = ceil(begin_trial(4) / 4);
+my $faults = WalTune::Faults->new(real_syncs => 1);
+
+# Each cut copies the image, so each node gets a fresh one.
+sub start_on_disk
+{
+	my ($type, $wal_level, $fsync) = @_;
+	my $node = start_trial_node("${type}_${wal_level}_$fsync", wal_level => $wal_level);
+	my $load = WalTune::Load->new($node);
+	$node->stop;
+	$node->append_conf('postgresql.conf', "fsync = $fsync");
+	my ($disk, $reason) = WalTune::Disk->try_new(type => $type, megabytes => 640);
+	BAIL_OUT($reason) if !$disk;
+	$disk->take($node->data_dir);
+	$faults->start($node);
+	return ($disk, $node, $load);
+}
+
+# A sync that has begun outlives its process and so the cut. Delaying syncs
+# lets the cut come between asking for one and getting it.
+sub cut_under_load
+{
+	my ($disk, $node, $load, %load_options) = @_;
+	$load->start($node, %load_options);
+	$load->run_for(0.05 + rand 0.4);
+	$faults->inject(sync => '/', delay => pick(1_000, 20_000));
+	$load->run_for(rand 0.1);
+	crash_under_load($node, $load);
+	$faults->clear;
+	$disk->cut_power;
+	draw_switches($node);
+	return;
+}
+
+sub test_cuts
+{
+	my ($type, $wal_level) = @_;
+	my ($disk, $node, $load) = start_on_disk($type, $wal_level, 'on');
+	for my $cut (1 .. $cuts)
+	{
+		cut_under_load($disk, $node, $load);
+		$faults->start($node);
+		is($load->audit($node) . amcheck($node), '', "$type, $wal_level: cut $cut loses nothing");
+	}
+	report("$type, $wal_level: $cuts cuts, " . $load->summary);
+	$node->stop('immediate');
+	$disk->unmount;
+	return;
+}
+
+sub test_control
+{
+	my ($type) = @_;
+	my ($disk, $node, $load) = start_on_disk($type, 'minimal', 'off');
+	cut_under_load($disk, $node, $load, mix => ['commit']);
+	$faults->start($node);
+	like($load->audit($node), qr/^lost/m, "$type: with fsync off, a cut does lose");
+	$node->stop('immediate');
+	$disk->unmount;
+	return;
+}
+
+for my $type (qw(ext4 xfs))
+{
+  SKIP:
+	{
+		my ($disk, $reason) = WalTune::Disk->try_new(type => $type);
+		plan skip_all => "no disk image: $reason" if !$disk && $type eq 'ext4';
+		skip "no $type image: $reason", 1 if !$disk;
+		$disk->unmount;
+		test_cuts($type, $_) for qw(minimal replica);
+		test_control($type);
+	}
+}
+
+done_testing();

@@ -6,6 +6,8 @@
 #   stock    the same flags, no patches
 #   test     patched, with assertions and injection points
 #   partial  as test, for the parts in PARTS beside a whole build
+#   stocktest  as test, no patches
+#   sanitized  as test, under AddressSanitizer and UndefinedBehaviorSanitizer
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=scripts/source.sh
@@ -26,14 +28,19 @@ extra_modules=(contrib)
 
 case $flavor in
 pg | stock) options+=("CFLAGS=-O2 -g1" "CXXFLAGS=-O2 -g1") ;;
-test | partial)
-	options+=(--enable-cassert "CFLAGS=-O1 -g" "CXXFLAGS=-O1 -g")
+test | partial | stocktest | sanitized)
+	flags="-O1 -g"
+	if [ "$flavor" = sanitized ]; then
+		flags="-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+		use_sanitizers
+	fi
+	options+=(--enable-cassert "CFLAGS=$flags" "CXXFLAGS=$flags")
 	if [ "$PG_MAJOR" -ge 17 ]; then
 		options+=(--enable-injection-points)
 		extra_modules+=(src/test/modules/injection_points)
 	fi
 	;;
-*) die "there is no flavor \"$flavor\"" "Use pg, stock, test or partial." ;;
+*) die "there is no flavor \"$flavor\"" "Use pg, stock, test, partial, stocktest or sanitized." ;;
 esac
 
 # is_current STAMP TEXT
@@ -73,7 +80,7 @@ lock "postgres$PG_MAJOR"
 use_ccache
 import_source
 PATCHES=()
-[ "$flavor" = stock ] || select_patches
+[[ $flavor == stock* ]] || select_patches
 check_out "$tree" "${PATCHES[@]}"
 
 configuration="${options[*]} $run_path $(sha256sum <"$tree/configure")"

@@ -10,6 +10,7 @@ declare -A groups=(
 	[bench]="libcli11-dev nlohmann-json3-dev libfmt-dev libboost-math-dev gnuplot-nox patch"
 	[test]="libgtest-dev spin e2fsprogs xfsprogs btrfs-progs mount procps"
 	[lint]="clang-format clang-tidy shellcheck libperl-critic-perl"
+	[abi]="abigail-tools binutils"
 	[callgrind]="valgrind"
 )
 

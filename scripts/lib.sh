@@ -136,6 +136,13 @@ use_ccache() {
 	export CCACHE_DIR=${CCACHE_DIR:-$(cache_dir)/ccache} CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1
 }
 
+# PostgreSQL frees little before it exits, measures its stack by the addresses
+# of variables, and is started with our own libraries preloaded.
+use_sanitizers() {
+	export ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:verify_asan_link_order=0:abort_on_error=1
+	export UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1
+}
+
 # lock NAME: two makes at once take turns, until the script ends.
 lock() {
 	local descriptor

@@ -1,7 +1,13 @@
 #include "commit/part.hpp"
 
+#include "commit/group_flush.hpp"
+#include "commit/insert_locks.hpp"
+
 namespace waltune::commit {
 
-void init() {}
+void init() {
+    init_insert_locks();
+    init_group_flush();
+}
 
 } // namespace waltune::commit

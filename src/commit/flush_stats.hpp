@@ -1,0 +1,15 @@
+// waltune.stat_flush and waltune.stat_flush_histogram.
+#pragma once
+
+#include "commit/core.hpp"
+
+namespace waltune::commit {
+
+// Call when preloaded.
+void init_flush_stats();
+
+// Both run in a critical section.
+void count_request(const core::FlushReport* report);
+void count_group(const core::FlushGroup* group);
+
+} // namespace waltune::commit

@@ -1,0 +1,45 @@
+// The server's WAL files and how it writes them, alike in every major version.
+#pragma once
+
+#include "pg/server.hpp"
+
+extern "C" {
+#include "access/xlog.h"
+#include "access/xlog_internal.h"
+#include "pgstat.h"
+#include "storage/fd.h"
+}
+
+namespace waltune::pg {
+
+inline bool wal_bypasses_cache() {
+#if PG_VERSION_NUM >= 160000
+    return (io_direct_flags & IO_DIRECT_WAL) != 0;
+#else
+    return false;
+#endif
+}
+
+// Shows the making of a segment in pg_stat_io, where that view covers WAL.
+class SegmentIoReport {
+public:
+#if PG_VERSION_NUM >= 180000
+    void begin() { start_ = pgstat_prepare_io_time(track_wal_io_timing); }
+    void wrote(std::uint64_t bytes) const {
+        pgstat_count_io_op_time(IOOBJECT_WAL, IOCONTEXT_INIT, IOOP_WRITE, start_, 1, bytes);
+    }
+    void synced() const {
+        pgstat_count_io_op_time(IOOBJECT_WAL, IOCONTEXT_INIT, IOOP_FSYNC, start_, 1, 0);
+        pgstat_report_stat(true);
+    }
+
+private:
+    instr_time start_{};
+#else
+    void begin() {}
+    void wrote(std::uint64_t) const {}
+    void synced() const {}
+#endif
+};
+
+} // namespace waltune::pg

@@ -1,0 +1,235 @@
+#include "pg/server.hpp"
+
+#include "segment/probe.hpp"
+
+#include "pg/features.hpp"
+#include "pg/preload.hpp"
+#include "pg/rowset.hpp"
+#include "pg/shmem.hpp"
+#include "pg/timing.hpp"
+#include "pg/wal.hpp"
+#include "segment/file_system.hpp"
+#include "segment/trials.hpp"
+
+extern "C" {
+#include "access/parallel.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "storage/spin.h"
+}
+
+namespace waltune::segment {
+namespace {
+
+using model::ProbeResult;
+using model::Trial;
+
+constexpr double fewest_seconds = 0.1;
+constexpr double most_seconds = 600;
+
+struct Shared {
+    // Runs again after each crash, whatever "remove_temp_files_after_crash" says.
+    Shared() {
+        SpinLockInit(&lock);
+        Trials::remove_files();
+    }
+
+    std::atomic<int> prober; // its process ID, or 0
+    slock_t lock;
+    // The names in it point into the library, which every process maps at the same address.
+    std::optional<ProbeResult> last;
+};
+
+Shared* shared = nullptr;
+
+// The first folder that has less than `needed` free beyond the reserve, or null.
+const char* nearly_full_folder(std::uint64_t needed) {
+    for (const char* folder : {wal_folder, data_folder})
+        if (const std::optional<std::uint64_t> free = free_bytes(folder);
+            free.has_value() && *free < needed + model::reserved_bytes(wal_segment_size))
+            return folder;
+    return nullptr;
+}
+
+const char* describe_shortage(const char* folder) {
+    const std::uint64_t wanted = model::probe_space + model::reserved_bytes(wal_segment_size);
+    return psprintf("The file system that holds \"%s\" has %d MB free; a probe starts only with "
+                    "%d MB.",
+                    folder, static_cast<int>(free_bytes(folder).value_or(0) / model::megabyte),
+                    static_cast<int>(wanted / model::megabyte));
+}
+
+void require_space(std::uint64_t needed) {
+    if (const char* folder = nearly_full_folder(needed))
+        ereport(ERROR, errcode(ERRCODE_DISK_FULL),
+                errmsg("cannot probe a disk that is nearly full"),
+                errdetail("%s", describe_shortage(folder)), errhint("Free some space there."));
+}
+
+const char* obstacle() {
+    const char* folder = nearly_full_folder(model::probe_space);
+    return folder != nullptr ? describe_shortage(folder) : nullptr;
+}
+
+class Stopwatch {
+public:
+    double seconds() const { return static_cast<double>(pg::now_ns() - start_) / 1e9; }
+
+    void sleep_until(double second) const {
+        for (long left_ms; (left_ms = static_cast<long>((second - seconds()) * 1000)) > 0;) {
+            WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, left_ms,
+                      PG_WAIT_EXTENSION);
+            ResetLatch(MyLatch);
+            CHECK_FOR_INTERRUPTS();
+        }
+    }
+
+private:
+    std::uint64_t start_ = pg::now_ns();
+};
+
+ProbeResult measure(double seconds) {
+    const Stopwatch clock;
+    ProbeResult result{.wal = identify_file_system(wal_folder),
+                       .data = identify_file_system(data_folder),
+                       .method = server_sync_method(),
+                       .file_bytes = model::smallest_file_bytes};
+
+    // A first round finds the disk's pace. It counts only if there is no time for larger files.
+    Trials trials(result.file_bytes, result.method);
+    double began = clock.seconds();
+    trials.run_round(result);
+    double round_seconds = clock.seconds() - began;
+
+    const bool writes_take_space =
+        result.wal.copy_on_write.value_or(true) || result.data.copy_on_write.value_or(true);
+    const int file_bytes = model::choose_file_bytes(seconds, round_seconds, writes_take_space);
+    if (file_bytes != result.file_bytes) {
+        result.file_bytes = file_bytes;
+        result.times = {};
+        trials = Trials(file_bytes, result.method);
+    }
+
+    // Spread over the whole time, so that a passing disturbance spoils few rounds.
+    while (result.rounds() == 0 ||
+           (result.rounds() < model::most_rounds && clock.seconds() + round_seconds <= seconds)) {
+        clock.sleep_until(std::min(seconds * result.rounds() / (model::most_rounds + 1),
+                                   seconds - round_seconds));
+        require_space(model::bytes_written_by_round(file_bytes));
+        began = clock.seconds();
+        trials.run_round(result);
+        round_seconds = clock.seconds() - began;
+    }
+    return result;
+}
+
+void begin_probing() {
+    int other = 0;
+    if (!shared->prober.compare_exchange_strong(other, MyProcPid))
+        ereport(
+            ERROR, errcode(ERRCODE_OBJECT_IN_USE), errmsg("storage is already being probed"),
+            errdetail("Process %d is running a probe, and two would measure each other.", other),
+            errhint("Wait for it to finish."));
+}
+
+void end_probing(int, Datum) {
+    Trials::remove_files();
+    shared->prober = 0;
+}
+
+void probe(double seconds, ProbeResult& result) {
+    begin_probing();
+    PG_ENSURE_ERROR_CLEANUP(end_probing, 0);
+    {
+        require_space(model::probe_space);
+        result = measure(seconds);
+    }
+    PG_END_ENSURE_ERROR_CLEANUP(end_probing, 0);
+    end_probing(0, 0);
+
+    SpinLockAcquire(&shared->lock);
+    shared->last = result;
+    SpinLockRelease(&shared->lock);
+}
+
+void add_rows(pg::RowSet& rows, const ProbeResult& result) {
+    const auto add = [&](Trial trial, const char* test, model::SyncMethod method, int bytes) {
+        const bool is_data = trial >= Trial::small_data_file;
+        const model::FileSystem& where = is_data ? result.data : result.wal;
+        const model::Samples& times = result[trial];
+        if (times.count > 0)
+            rows.add(is_data ? "data" : "wal", where.name, where.copy_on_write, test,
+                     model::name_of(method), bytes, times.count, times.median(),
+                     times.quantile(0.25), times.quantile(0.75));
+    };
+    const int flush_bytes = result.file_bytes / model::flushes_in(result.file_bytes);
+    constexpr auto fsync = model::SyncMethod::fsync;
+
+    add(Trial::recycled, "recycled", result.method, flush_bytes);
+    add(Trial::zero_filled, "zero_filled", result.method, flush_bytes);
+    add(Trial::sparse, "sparse", result.method, flush_bytes);
+    for (std::size_t i = 0; i < model::sync_method_names.size(); i++) {
+        const auto method = static_cast<model::SyncMethod>(i);
+        add(model::trial_with(method), "sync_method", method, flush_bytes);
+    }
+    add(Trial::make_zero_filled, "make_zero_filled", fsync, result.file_bytes);
+    add(Trial::make_sparse, "make_sparse", fsync, result.file_bytes);
+    add(Trial::bulk, "bulk", result.method, result.file_bytes);
+    add(Trial::small_data_file, "small_file", fsync, model::page_bytes);
+    add(Trial::large_data_file, "large_file", fsync, result.file_bytes);
+}
+
+double seconds_argument(FunctionCallInfo fcinfo) {
+    if (PG_ARGISNULL(0))
+        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("seconds must not be null"),
+                errhint("Leave the argument out for the default."));
+    const double seconds = PG_GETARG_FLOAT8(0);
+    // Written so that NaN fails too.
+    if (!(seconds >= fewest_seconds && seconds <= most_seconds))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("seconds must be between %g and %g", fewest_seconds, most_seconds));
+    return seconds;
+}
+
+} // namespace
+
+void define_probe() {
+    pg::add_feature(
+        {.name = "probe_storage",
+         .description = "waltune.probe_storage() measures the WAL and data file systems.",
+         .obstacle = obstacle});
+    if (pg::preloaded())
+        pg::request_shared("pg_waltune probe", shared);
+}
+
+std::optional<ProbeResult> last_probe() {
+    SpinLockAcquire(&shared->lock);
+    const std::optional<ProbeResult> last = shared->last;
+    SpinLockRelease(&shared->lock);
+    return last;
+}
+
+model::SyncMethod server_sync_method() {
+    const char* name = GetConfigOption("wal_sync_method", false, false);
+    const std::optional<model::SyncMethod> method = model::sync_method_named(name);
+    if (!method.has_value())
+        elog(ERROR, "unrecognized \"wal_sync_method\": %s", name);
+    return *method;
+}
+
+WALTUNE_SQL_FUNCTION(waltune_probe_storage) {
+    pg::require_preloaded("waltune.probe_storage()");
+    const double seconds = seconds_argument(fcinfo);
+    if (IsParallelWorker())
+        ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+                errmsg("cannot probe storage in a parallel worker"),
+                errhint("Mark the function that calls waltune.probe_storage() PARALLEL UNSAFE."));
+
+    pg::RowSet rows(fcinfo);
+    ProbeResult result;
+    probe(seconds, result);
+    add_rows(rows, result);
+    return pg::RowSet::done();
+}
+
+} // namespace waltune::segment

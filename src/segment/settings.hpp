@@ -1,0 +1,13 @@
+#pragma once
+
+#include "pg/settings.hpp"
+
+namespace waltune::segment {
+
+extern pg::Setting spare_segments;
+extern pg::Setting wal_cache;
+
+// Whether this server has the OS release a finished segment's pages.
+bool drops_finished_segments();
+
+} // namespace waltune::segment

@@ -1,0 +1,252 @@
+#include "pg/server.hpp"
+
+#include "segment/trials.hpp"
+
+#include "pg/injection.hpp"
+#include "pg/timing.hpp"
+#include "pg/wal.hpp"
+#include "segment/settings.hpp"
+
+extern "C" {
+#include "common/pg_prng.h"
+}
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace waltune::segment {
+namespace {
+
+using model::SyncMethod;
+using model::Trial;
+
+// The server removes files with these prefixes after a crash. Nameless files would need no removal,
+// but btrfs and ZFS do not flush those.
+constexpr const char* recycled_path = XLOGDIR "/xlogtemp.probe_old";
+constexpr const char* fresh_path = XLOGDIR "/xlogtemp.probe_new";
+constexpr const char* temporary_folder = "base/pgsql_tmp";
+constexpr const char* data_path = "base/pgsql_tmp/pgsql_tmp.waltune_probe";
+
+[[noreturn]] void fail(const char* verb, const char* path) {
+    ereport(ERROR, errcode_for_file_access(), errmsg("could not %s \"%s\": %m", verb, path));
+    pg_unreachable();
+}
+
+bool is_supported([[maybe_unused]] SyncMethod method) {
+#ifdef F_FULLFSYNC
+    return true;
+#else
+    return method != SyncMethod::writethrough;
+#endif
+}
+
+// The transaction's end closes it after an error.
+class OpenFile {
+public:
+    OpenFile(const char* path, int flags, SyncMethod method = SyncMethod::fsync)
+        : path_(path), method_(method) {
+        if (method == SyncMethod::open_datasync)
+            flags |= O_DSYNC;
+        else if (method == SyncMethod::open_sync)
+            flags |= O_SYNC;
+        descriptor_ = OpenTransientFile(path, flags | PG_BINARY);
+        if (descriptor_ < 0)
+            fail("open", path);
+    }
+
+    void write(const char* data, int bytes, int offset) const {
+        while (bytes > 0) {
+            CHECK_FOR_INTERRUPTS();
+            errno = ENOSPC; // in case nothing is written and no reason given
+            const int written = static_cast<int>(pwrite(descriptor_, data, bytes, offset));
+            if (written <= 0 && errno != EINTR)
+                fail("write to", path_);
+            data += std::max(written, 0);
+            offset += std::max(written, 0);
+            bytes -= std::max(written, 0);
+        }
+    }
+
+    void flush() const {
+        while (try_flush() != 0)
+            if (errno != EINTR)
+                fail("fsync", path_);
+    }
+
+    void drop_from_cache() const {
+#ifdef POSIX_FADV_DONTNEED
+        (void)posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+#endif
+    }
+
+    void close() const {
+        if (CloseTransientFile(descriptor_) != 0)
+            fail("close", path_);
+    }
+
+private:
+    int try_flush() const {
+        switch (method_) {
+        case SyncMethod::fdatasync:
+            return fdatasync(descriptor_);
+        case SyncMethod::fsync:
+            return fsync(descriptor_);
+#ifdef F_FULLFSYNC
+        case SyncMethod::writethrough:
+            return fcntl(descriptor_, F_FULLFSYNC, 0) == -1 ? -1 : 0;
+#endif
+        default:
+            return 0;
+        }
+    }
+
+    const char* path_;
+    SyncMethod method_;
+    int descriptor_;
+};
+
+constexpr int create_flags = O_RDWR | O_CREAT | O_EXCL;
+
+double ms_since(std::uint64_t start_ns) {
+    return pg::to_ms(static_cast<std::int64_t>(pg::now_ns() - start_ns));
+}
+
+// So that the next trial does not pay for this one's changes to the folder.
+void settle(const char* folder) {
+    const int descriptor = OpenTransientFile(folder, O_RDONLY | PG_BINARY);
+    if (descriptor < 0)
+        fail("open", folder);
+    // Some file systems cannot flush a folder.
+    if (fsync(descriptor) != 0 && errno != EBADF && errno != EINVAL && errno != EINTR)
+        fail("fsync", folder);
+    CloseTransientFile(descriptor);
+}
+
+void remove_and_settle(const char* path, const char* folder) {
+    if (unlink(path) != 0)
+        fail("remove", path);
+    settle(folder);
+}
+
+} // namespace
+
+Trials::Trials(int file_bytes, SyncMethod server_method)
+    : file_bytes_(file_bytes), server_method_(server_method),
+      zeros_(static_cast<char*>(palloc0(file_bytes))),
+      noise_(static_cast<char*>(palloc(file_bytes))) {
+    // A file system that compresses would store anything simpler for nothing.
+    pg_prng_state random;
+    pg_prng_seed(&random, file_bytes);
+    for (int i = 0; i < file_bytes; i += sizeof(uint64)) {
+        const uint64 word = pg_prng_uint64(&random);
+        memcpy(noise_ + i, &word, sizeof(word));
+    }
+
+    if (MakePGDirectory(temporary_folder) != 0 && errno != EEXIST)
+        fail("create directory", temporary_folder);
+    remove_files();
+    make_wal_file(recycled_path, true);
+    walk(recycled_path, server_method);
+}
+
+void Trials::remove_files() {
+    for (const char* path : {recycled_path, fresh_path, data_path})
+        if (unlink(path) != 0 && errno != ENOENT)
+            ereport(LOG, errcode_for_file_access(),
+                    errmsg("could not remove file \"%s\": %m", path));
+}
+
+double Trials::make_wal_file(const char* path, bool zero_fill) {
+    const std::uint64_t start = pg::now_ns();
+    const OpenFile file(path, create_flags);
+    if (zero_fill)
+        file.write(zeros_, file_bytes_, 0);
+    else
+        file.write(zeros_, 1, file_bytes_ - 1);
+    file.flush();
+    file.close();
+    const double elapsed = ms_since(start);
+    settle(XLOGDIR);
+    return elapsed;
+}
+
+double Trials::walk(const char* path, SyncMethod method) {
+    const OpenFile file(path, O_RDWR, method);
+    int flushes = 0;
+    const std::uint64_t start = pg::now_ns();
+    for (model::FlushPattern pattern(file_bytes_); const auto write = pattern.next(); flushes++) {
+        file.write(noise_ + write->offset, write->bytes, write->offset);
+        file.flush();
+    }
+    const double elapsed = ms_since(start);
+    if (drops_finished_segments())
+        file.drop_from_cache();
+    file.close();
+    return elapsed / flushes;
+}
+
+double Trials::write_in_bulk() {
+    const OpenFile file(recycled_path, O_RDWR, server_method_);
+    const std::uint64_t start = pg::now_ns();
+    file.write(noise_, file_bytes_, 0);
+    file.flush();
+    const double elapsed = ms_since(start);
+    if (drops_finished_segments())
+        file.drop_from_cache();
+    file.close();
+    return elapsed;
+}
+
+double Trials::make_data_file(int bytes) {
+    const OpenFile file(data_path, create_flags);
+    const std::uint64_t start = pg::now_ns();
+    for (int offset = 0; offset < bytes; offset += model::page_bytes)
+        file.write(noise_ + offset, model::page_bytes, offset);
+    file.flush();
+    const double elapsed = ms_since(start);
+    file.close();
+    pg::injection_point("waltune-probe-data-file");
+    remove_and_settle(data_path, temporary_folder);
+    return elapsed;
+}
+
+void Trials::run(Trial trial, model::ProbeResult& result) {
+    switch (trial) {
+    case Trial::recycled: {
+        const double time = walk(recycled_path, server_method_);
+        result[trial].add(time);
+        result[model::trial_with(server_method_)].add(time);
+        break;
+    }
+    case Trial::zero_filled:
+    case Trial::sparse: {
+        const bool zero_fill = trial == Trial::zero_filled;
+        result[zero_fill ? Trial::make_zero_filled : Trial::make_sparse].add(
+            make_wal_file(fresh_path, zero_fill));
+        result[trial].add(walk(fresh_path, server_method_));
+        remove_and_settle(fresh_path, XLOGDIR);
+        break;
+    }
+    case Trial::bulk:
+        result[trial].add(write_in_bulk());
+        break;
+    case Trial::small_data_file:
+        result[trial].add(make_data_file(model::page_bytes));
+        break;
+    case Trial::large_data_file:
+        result[trial].add(make_data_file(file_bytes_));
+        break;
+    default:
+        // The rest were measured along with those above.
+        if (const auto method = model::method_tried_by(trial);
+            method.has_value() && *method != server_method_ && is_supported(*method))
+            result[trial].add(walk(recycled_path, *method));
+    }
+}
+
+void Trials::run_round(model::ProbeResult& result) {
+    for (const Trial trial : model::order_of_round(result.rounds()))
+        run(trial, result);
+}
+
+} // namespace waltune::segment

@@ -1,0 +1,20 @@
+// The background worker behind waltune.spare_segments.
+#pragma once
+
+#include "segment/core_api.hpp"
+
+namespace waltune::segment {
+
+// Call from init(), when preloaded.
+void request_worker();
+
+// Wakes the worker if the event gives it work. Safe in a critical section.
+void tell_worker(Event event, XLogSegNo segno);
+
+bool is_held_back_by_max_wal_size();
+
+// For waltune.status.
+const char* worker_obstacle();
+const char* worker_remark();
+
+} // namespace waltune::segment

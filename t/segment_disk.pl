@@ -1,0 +1,101 @@
+# A full or failing disk costs spares, never the server; and spares survive a power cut.
+use strict;
+use warnings FATAL => 'all';
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+use WalTune::Disk;
+use WalTune::Segments;
+use WalTune::Test;
+
+my $disk = WalTune::Disk->new_or_skip_all(type => 'ext4', megabytes => 128);
+my $node = init_node(
+	'primary',
+	allows_streaming => 1,
+	has_archiving => 1,
+	extra => ['--wal-segsize=1'],
+	conf => "wal_recycle = off\nmax_wal_size = 1GB\nwal_keep_size = 1GB\nautovacuum = off");
+$disk->take($node->data_dir . '/pg_wal');
+$node->start;
+$node->safe_psql('postgres', 'CREATE EXTENSION pg_waltune; CREATE TABLE ledger (id serial)');
+skip_all_unless_available($node, 'spare_segments');
+my $standby = start_sync_standby($node, 'standby');
+my $worker = worker_pid($node);
+
+my $rows = 0;
+sub commit_and_switch { $rows++; return finish_segment($node, 'INSERT INTO ledger DEFAULT VALUES'); }
+sub rows_on { my ($server) = @_; return $server->safe_psql('postgres', 'SELECT count(*) FROM ledger'); }
+
+sub wait_for_status
+{
+	my ($condition) = @_;
+	wait_until($node, "$condition FROM waltune.status WHERE feature = 'spare_segments'");
+	return;
+}
+
+# Asked for more than fits, the worker stops short of the reserve.
+my $ballast = fill_disk($disk, 40);
+change_settings($node, 'waltune.spare_segments' => 1024);
+wait_for_status("NOT active AND detail ~ 'nearly full'");
+my $made = segment_stat($node, 'made_ahead');
+ok($made >= 6 && $made <= 8, "spares leave 32 MB free ($made were made)");
+commit_and_switch() for 1 .. segment_stat($node, 'ready') + 3;
+is(segment_stat($node, 'made_ahead, made_in_commit > 0, failures'),
+	"$made|t|0", 'commits go on in the space that was left');
+is(scalar(() = slurp_file($node->logfile) =~ /disk is nearly full/g), 1, 'the log says so once');
+
+change_settings($node, 'waltune.spare_segments' => 4);
+unlink $ballast or die "$ballast: $!";
+wait_for_spares($node, 4);
+wait_for_status('active');
+
+SKIP:
+{
+	skip 'this server has no injection points', 3 if !has_injection_points();
+	$node->safe_psql('postgres', 'CREATE EXTENSION injection_points');
+	stop_at($node, 'waltune-spare-filling');
+	commit_and_switch();
+	wait_at($node, 'waltune-spare-filling');
+	fill_disk($disk, 0);
+	release_from($node, 'waltune-spare-filling');
+	wait_for_status('NOT active');
+	ok($node->log_contains(qr/LOG: .*xlogtemp.spare": No space left/), 'the disk fills in mid-file');
+	is_deeply([ temporary_files($node) ], [], 'the partial file is given back');
+	$rows++;
+	$node->safe_psql('postgres', 'INSERT INTO ledger DEFAULT VALUES');
+	is(segment_stat($node, 'failures'), 1, 'the failure is counted, and commits go on');
+
+	# Nothing prompts the worker this time.
+	unlink $ballast or die "$ballast: $!";
+	wait_for_spares($node, 4);
+}
+is(worker_pid($node), $worker, 'neither the server nor the worker restarted');
+
+# Commits go into segments that the worker made after the last flush of the whole disk.
+change_settings($node, fsync => 'on');
+system_or_bail('sync', '--file-system', $disk->path);
+for (1 .. 6)
+{
+	commit_and_switch();
+	wait_for_spares($node, 4);
+}
+my $newest = commit_and_switch();
+wait_until($node, "last_archived_wal >= '$newest' FROM pg_stat_archiver");
+$node->wait_for_catchup($standby, 'replay', $node->lsn('flush'));
+is(rows_on($standby), $rows, 'the standby has every row');
+$standby->stop;
+$disk->cut_power($node);
+$node->start;
+is(rows_on($node), $rows, 'commits in spare segments survive a power cut');
+$node->stop;
+is_deeply([ temporary_files($node) ], [], 'no temporary file is left');
+
+my $restored = PostgreSQL::Test::Cluster->new('restored');
+$restored->init_from_backup($node, 'standby', has_restoring => 1, standby => 0);
+$restored->append_conf('postgresql.conf', 'archive_mode = off');
+$restored->start;
+wait_until($restored, 'NOT pg_is_in_recovery()');
+is(rows_on($restored), $rows, 'the archive restores every row');
+$restored->stop('immediate');
+
+done_testing();

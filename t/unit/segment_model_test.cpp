@@ -1,0 +1,131 @@
+#include "segment/model/probe.hpp"
+#include "segment/model/spares.hpp"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+namespace waltune::segment::model {
+namespace {
+
+constexpr std::uint64_t segment_bytes = 16 * megabyte;
+
+Samples one_to(int count) {
+    Samples samples;
+    for (int value = count; value >= 1; value--)
+        samples.add(value);
+    return samples;
+}
+
+TEST(SpareWindow, EndsAtTheSettingOrAtMaxWalSize) {
+    EXPECT_EQ(window(100, 90, 16, 1024 * megabyte, segment_bytes).last(), 116U);
+    EXPECT_EQ(window(150, 90, 16, 1024 * megabyte, segment_bytes).last(), 153U);
+    EXPECT_LT(window(160, 90, 16, 1024 * megabyte, segment_bytes).last(), 160U);
+}
+
+TEST(SpareWindow, IsEmptyIfMaxWalSizeIsLessThanASegment) {
+    EXPECT_LT(window(1, 1, 16, 2 * megabyte, segment_bytes).last(), 1U);
+}
+
+TEST(SpareRoom, LeavesTheReserve) {
+    EXPECT_TRUE(has_room_for_spare(4 * segment_bytes, segment_bytes));
+    EXPECT_FALSE(has_room_for_spare(4 * segment_bytes - 1, segment_bytes));
+    EXPECT_FALSE(has_room_for_spare(32 * megabyte, megabyte));
+}
+
+TEST(SparePace, SlowsOnlyWithSparesInHand) {
+    const Window sixteen = window(100, 100, 16, 1024 * megabyte, segment_bytes);
+    EXPECT_EQ(pause_ns(1000, sixteen, 99), 0U);
+    EXPECT_EQ(pause_ns(1000, sixteen, 101), 0U);
+    EXPECT_GT(pause_ns(1000, sixteen, 116), 0U);
+    for (std::uint64_t making = 100; making < 120; making++)
+        EXPECT_LE(pause_ns(1000, sixteen, making), pause_ns(1000, sixteen, making + 1));
+}
+
+TEST(SparePace, WritesLargerPiecesWhenBehind) {
+    const Window sixteen = window(100, 100, 16, 1024 * megabyte, segment_bytes);
+    EXPECT_EQ(piece_bytes(sixteen, 101), largest_piece_bytes);
+    EXPECT_LT(piece_bytes(sixteen, 116), largest_piece_bytes);
+}
+
+TEST(SparePace, SurvivesTheSettingBeingLoweredInMidFile) {
+    EXPECT_EQ(pause_ns(1000, window(100, 100, 0, 1024 * megabyte, segment_bytes), 116), 0U);
+}
+
+TEST(SparePace, AStalledWriteBuysNoLongPause) {
+    const Window sixteen = window(100, 100, 16, 1024 * megabyte, segment_bytes);
+    EXPECT_LE(pause_ns(60'000'000'000, sixteen, 116), 100'000'000U);
+}
+
+TEST(SpareRetry, DoublesUpToALimit) {
+    EXPECT_EQ(retry_delay_ms(1), 500);
+    EXPECT_EQ(retry_delay_ms(2), 1000);
+    EXPECT_EQ(retry_delay_ms(1'000'000), 32'000);
+}
+
+TEST(Samples, InterpolatesQuantiles) {
+    EXPECT_DOUBLE_EQ(one_to(4).median(), 2.5);
+    EXPECT_DOUBLE_EQ(one_to(5).quantile(0.25), 2);
+    EXPECT_DOUBLE_EQ(one_to(1).quantile(0.75), 1);
+}
+
+// The ranks are those of the sign test's tables.
+TEST(Samples, GivesTheMediansInterval) {
+    EXPECT_FALSE(median_interval(one_to(0)).has_value());
+    EXPECT_FALSE(median_interval(one_to(5)).has_value());
+    for (const auto& [count, low] : {std::pair{6, 1}, {9, 2}, {20, 6}, {32, 10}}) {
+        EXPECT_EQ(median_interval(one_to(count))->low, low);
+        EXPECT_EQ(median_interval(one_to(count))->high, count + 1 - low);
+    }
+}
+
+TEST(ProbeOrder, RunsEachTrialOnceAndVariesItsPredecessor) {
+    std::set<Trial> before_sparse;
+    for (int round = 0; round < most_rounds; round++) {
+        const auto order = order_of_round(round);
+        EXPECT_EQ(std::set(order.begin(), order.end()).size(), trial_count);
+        for (std::size_t i = 1; i < order.size(); i++)
+            if (order[i] == Trial::sparse)
+                before_sparse.insert(order[i - 1]);
+    }
+    EXPECT_GE(before_sparse.size(), trial_count - 2);
+}
+
+TEST(FlushPattern, CoversTheFileInWholePagesAndRewritesPartialOnes) {
+    int end = 0;
+    int rewrites = 0;
+    for (FlushPattern pattern(smallest_file_bytes); const auto write = pattern.next();) {
+        EXPECT_EQ(write->offset % page_bytes, 0);
+        EXPECT_EQ(write->bytes % page_bytes, 0);
+        EXPECT_LE(write->offset, end);
+        rewrites += write->offset < end ? 1 : 0;
+        end = write->offset + write->bytes;
+    }
+    EXPECT_EQ(end, smallest_file_bytes);
+    EXPECT_GT(rewrites, 0);
+}
+
+TEST(ProbeSize, StaysWithinItsSpaceOnAnyDisk) {
+    const auto written = [](int file_bytes) {
+        return bytes_written_by_round(file_bytes) * (most_rounds + 1);
+    };
+    EXPECT_LE(written(choose_file_bytes(8, 1e-9, false)), probe_space);
+    EXPECT_LE(written(choose_file_bytes(600, 1e-9, true)), probe_space);
+    EXPECT_EQ(choose_file_bytes(600, 1e-9, false), largest_file_bytes);
+}
+
+TEST(ProbeSize, ShrinksForASlowDisk) {
+    EXPECT_EQ(choose_file_bytes(8, 0.5, false), smallest_file_bytes);
+    EXPECT_EQ(choose_file_bytes(8, 0.09, false), 2 * smallest_file_bytes);
+}
+
+TEST(FileSystems, AreKnownByMagicAndByName) {
+    EXPECT_TRUE(file_system_by_magic(0x2FC12FC1).is("zfs"));
+    EXPECT_EQ(file_system_by_name("zfs").copy_on_write, true);
+    EXPECT_EQ(file_system_by_magic(0xEF53).copy_on_write, false);
+    EXPECT_FALSE(file_system_by_name("overlay").copy_on_write.has_value());
+    EXPECT_TRUE(file_system_by_magic(42).is("unknown"));
+}
+
+} // namespace
+} // namespace waltune::segment::model

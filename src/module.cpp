@@ -1,5 +1,6 @@
 #include "pg/server.hpp"
 
+#include "advice/truncations.hpp"
 #include "commit/part.hpp"
 #include "pg/preload.hpp"
 #include "pg/settings.hpp"
@@ -19,6 +20,7 @@ PGDLLEXPORT void _PG_init() {
     sequence::init();
     commit::init();
     segment::init();
+    advice::watch_truncations();
     pg::define_track_timing();
     pg::reserve_setting_prefix();
 }

@@ -1,0 +1,168 @@
+#include "pg/server.hpp"
+
+#include "advice/evidence.hpp"
+
+#include "advice/truncations.hpp"
+#include "pg/config.hpp"
+#include "pg/counters.hpp"
+#include "pg/timing.hpp"
+#include "pg/wal.hpp"
+#include "pg/wal_activity.hpp"
+#include "segment/file_system.hpp"
+#include "segment/probe.hpp"
+#include "segment/settings.hpp"
+#include "segment/stats.hpp"
+#include "segment/worker.hpp"
+#include "skip/summary.hpp"
+
+extern "C" {
+#include "catalog/storage.h"
+#include "executor/spi.h"
+#include "storage/buf_internals.h"
+}
+
+namespace waltune::advice {
+namespace {
+
+using segment::model::megabyte;
+
+bool is_on(const char* setting) { return pg::find_setting(setting)->is_on(); }
+
+bool has_value(const char* setting, const char* value) {
+    return strcmp(GetConfigOption(setting, false, false), value) == 0;
+}
+
+// The bigint columns of a query's only row, with NULL as 0. The query must qualify every name.
+template <std::size_t columns> std::array<std::int64_t, columns> numbers(const char* query) {
+    if (SPI_connect() != SPI_OK_CONNECT || SPI_execute(query, true, 1) != SPI_OK_SELECT ||
+        SPI_processed != 1)
+        elog(ERROR, "could not run \"%s\"", query);
+    std::array<std::int64_t, columns> values{};
+    for (std::size_t i = 0; i < columns; i++) {
+        bool is_null = false;
+        const Datum value = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc,
+                                          static_cast<int>(i + 1), &is_null);
+        values[i] = is_null ? 0 : DatumGetInt64(value);
+    }
+    SPI_finish();
+    return values;
+}
+
+bool has_wal_senders() {
+    return numbers<1>("SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_replication")[0] > 0;
+}
+
+// Reads each buffer's tag without a lock, as a truncation does.
+double time_pool_scan_ms() {
+    const std::uint64_t start = pg::now_ns();
+    for (int i = 0; i < NBuffers; i++) {
+        const volatile BlockNumber& block = GetBufferDescriptor(i)->tag.blockNum;
+        [[maybe_unused]] const BlockNumber seen = block;
+    }
+    return pg::to_ms(static_cast<std::int64_t>(pg::now_ns() - start));
+}
+
+// The shortest, because any one of them may have lost the CPU.
+double pool_scan_ms() {
+    constexpr int scans = 3;
+
+    double shortest = time_pool_scan_ms();
+    for (int i = 1; i < scans; i++) {
+        CHECK_FOR_INTERRUPTS();
+        shortest = std::min(shortest, time_pool_scan_ms());
+    }
+    return shortest;
+}
+
+} // namespace
+
+bool is_available(const char* setting) {
+    const pg::Setting* found = pg::find_setting(setting);
+    return found != nullptr && (found->needs == nullptr || found->needs->present());
+}
+
+model::Storage storage_evidence() {
+    return {.probe = segment::last_probe(),
+            .wal_file_system = segment::identify_file_system(XLOGDIR),
+#ifndef __linux__
+            .methods_equally_durable = false,
+#endif
+            .fsync = enableFsync,
+            .wal_recycle = wal_recycle,
+            .wal_init_zero = wal_init_zero,
+            .wal_sync_method = segment::server_sync_method(),
+            .wal_level_minimal = !XLogIsNeeded(),
+            .wal_skip_threshold_kb = wal_skip_threshold};
+}
+
+model::WalBuffers wal_buffer_evidence() {
+    const pg::WalActivity activity = pg::wal_activity();
+    return {.kilobytes = std::int64_t{XLOGbuffers} * XLOG_BLCKSZ / 1024,
+            .pages_logged = activity.bytes / XLOG_BLCKSZ,
+            .times_full = activity.buffers_full};
+}
+
+model::Segments segment_evidence() {
+    using segment::Counter;
+
+    const segment::Totals totals = segment::totals();
+    return {.spares = segment::spare_segments.value(),
+            .in_max_wal_size =
+                static_cast<std::int64_t>(max_wal_size_mb * megabyte / wal_segment_size),
+            .held_back_by_max_wal_size = segment::is_held_back_by_max_wal_size(),
+            .drops_from_cache = segment::drops_finished_segments(),
+            .have_readers = XLogArchivingActive() || has_wal_senders(),
+            .seconds = static_cast<double>(pg::current_timestamp() - totals.reset_at) / 1e6,
+            .finished = totals[Counter::finished],
+            .made_ahead = totals[Counter::made_ahead],
+            .made_in_commit = totals[Counter::made_in_commit],
+            .missed = totals[Counter::missed],
+            .stall_ms = totals.ms(Counter::stall_us),
+            .cache_drop_ms = totals.ms(Counter::cache_drop_us)};
+}
+
+model::NewFiles new_file_evidence() {
+    const skip::Summary seen = skip::summary();
+    return {.wal_level_minimal = !XLogIsNeeded(),
+            .adaptive_skip = is_on("waltune.adaptive_skip"),
+            .fast_sync = is_on("waltune.fast_sync"),
+            .fast_drop = is_on("waltune.fast_drop"),
+            .fast_drop_available = is_available("waltune.fast_drop"),
+            .threshold_is_set = pg::setting_source("wal_skip_threshold") != PGC_S_DEFAULT,
+            .threshold_kb = wal_skip_threshold,
+            .pool_megabytes = std::int64_t{NBuffers} * BLCKSZ / std::int64_t{megabyte},
+            .pool_scan_ms = pool_scan_ms(),
+            .commits = seen.commits.value_or(0),
+            .crossing_kb = seen.crossing_pages.has_value()
+                               ? std::optional(*seen.crossing_pages * BLCKSZ / 1024)
+                               : std::nullopt,
+            .sync_scans = seen.sync_scans.value_or(0),
+            .truncations = seen.truncations.value_or(truncate_commands())};
+}
+
+model::Sequences sequence_evidence() {
+    const auto [fetches, records, waited] =
+        numbers<3>("SELECT fetches, records, commits_waited FROM waltune.stat_sequence");
+    return {.keeps_promise = is_on("waltune.sequence_logging"),
+            .fetches = fetches,
+            .records = records,
+            .commits_waited = waited};
+}
+
+model::Commits commit_evidence() {
+    const auto [acquisitions, lock_sleeps, requests, flushes, flush_sleeps] = numbers<5>(
+        "SELECT * FROM (SELECT pg_catalog.sum(acquisitions)::bigint, pg_catalog.sum(sleeps)::bigint"
+        "               FROM waltune.stat_insert_locks) AS locks,"
+        "              (SELECT requests, flushes, sleeps FROM waltune.stat_flush) AS flush");
+    return {.insert_locks = pg::find_setting("waltune.insert_locks")->value(),
+            .scalable_wait = is_on("waltune.insert_lock_wait"),
+            .adaptive_flush = has_value("waltune.group_flush", "adaptive"),
+            .fsync = enableFsync,
+            .lock_acquisitions = acquisitions,
+            .lock_sleeps = lock_sleeps,
+            .flush_requests = requests,
+            .flushes = flushes,
+            .flush_sleeps = flush_sleeps};
+}
+
+} // namespace waltune::advice

@@ -1,0 +1,33 @@
+// Advice that follows from the storage probe.
+#pragma once
+
+#include "advice/model/advice.hpp"
+#include "segment/model/probe.hpp"
+
+namespace waltune::advice::model {
+
+using segment::model::ProbeResult;
+using segment::model::SyncMethod;
+
+struct Storage {
+    std::optional<ProbeResult> probe = std::nullopt;
+    segment::model::FileSystem wal_file_system{};
+    // Whether every sync method empties the drive's cache, as on Linux.
+    bool methods_equally_durable = true;
+
+    bool fsync = true;
+    bool wal_recycle = true;
+    bool wal_init_zero = true;
+    SyncMethod wal_sync_method = SyncMethod::fdatasync;
+    bool wal_level_minimal = false;
+    std::int64_t wal_skip_threshold_kb = 2048;
+    // waltune.adaptive_skip is on or is being advised; setting the threshold would overrule it.
+    bool prefers_adaptive_skip = false;
+};
+
+Advice advise_wal_recycle(const Storage& storage);
+Advice advise_wal_init_zero(const Storage& storage);
+Advice advise_wal_sync_method(const Storage& storage);
+Advice advise_wal_skip_threshold(const Storage& storage);
+
+} // namespace waltune::advice::model

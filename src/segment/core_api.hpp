@@ -1,12 +1,12 @@
-// What the segment patches export, mirrored from access/xlogsegment.h.
+// What the segment patches export, mirrored from access/walsegment.h.
 #pragma once
 
 #include "pg/patch.hpp"
 
 extern "C" {
 #include "access/xlogdefs.h"
-#if __has_include("access/xlogsegment.h")
-#include "access/xlogsegment.h"
+#if __has_include("access/walsegment.h")
+#include "access/walsegment.h"
 #endif
 }
 

@@ -1,0 +1,38 @@
+# What the tests of sequences share.
+package WalTune::Sequences;
+
+use strict;
+use warnings FATAL => 'all';
+use Exporter qw(import);
+use WalTune::Test;
+
+our @EXPORT = qw(@MODES @SAFE_MODES $QUIET_WAL set_mode crash promote);
+
+our @SAFE_MODES = qw(per_fetch confirmed);
+our @MODES = ('prelog', @SAFE_MODES);
+
+# Settings under which WAL that no commit waits for stays in memory.
+our $QUIET_WAL = "wal_writer_delay = 10s\nautovacuum = off\nbgwriter_lru_maxpages = 0\n";
+
+sub set_mode { my ($mode) = @_; return "SET waltune.sequence_logging = $mode;"; }
+
+# Crashes the server under these connections, and recovers it.
+sub crash
+{
+	my ($node, @connections) = @_;
+	$node->stop('immediate');
+	$_->disconnect for @connections;
+	$node->start;
+	return;
+}
+
+# Lets the standby take commits without a standby of its own.
+sub promote
+{
+	my ($standby) = @_;
+	$standby->promote;
+	change_settings($standby, synchronous_standby_names => '');
+	return;
+}
+
+1;

@@ -190,6 +190,7 @@ check_three_rows($restored, 'a restore to a point in time');
 
 # A clean switchover, from the restored server to a standby of its own.
 $standby->stop;
+$restored->append_conf('postgresql.conf', "recovery_target_name = ''");
 my $successor = start_sync_standby($restored, 'successor');
 for my $mode (@MODES)
 {

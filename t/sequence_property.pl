@@ -37,6 +37,7 @@ sub crash_round
 	my ($run) = @_;
 	$run->open_connections($primary, $database);
 	$run->work(10 + $run->below(150));
+	$run->end_at_risk if $run->below(4) > 0;
 	$primary->stop('immediate');
 	$run->close_connections;
 	$primary->start;

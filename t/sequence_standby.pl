@@ -201,4 +201,27 @@ $restored->stop;
 promote($successor);
 check_three_rows($successor, 'a switchover');
 
+# A subscriber is outside the promise, and is sent nothing of a sequence's record.
+# Naming it as synchronous must not leave commits waiting for ever.
+$successor->append_conf('postgresql.conf',
+	"wal_level = logical\nwal_receiver_status_interval = 1h\nwal_sender_timeout = 0");
+$successor->restart;
+my $source = $successor->connstr('postgres');
+$successor->safe_psql(
+	'postgres', q{
+	CREATE PUBLICATION nothing; SELECT pg_create_logical_replication_slot('subscriber', 'pgoutput')});
+$successor->safe_psql(
+	'source', qq{
+	CREATE SUBSCRIPTION subscriber CONNECTION \$\$$source\$\$ PUBLICATION nothing
+	WITH (create_slot = false, synchronous_commit = local)});
+change_settings($successor, synchronous_standby_names => 'subscriber');
+$successor->poll_query_until('postgres',
+	"SELECT count(*) = 1 FROM pg_stat_replication WHERE sync_state = 'sync' AND state = 'streaming'")
+  or die 'the subscriber did not become synchronous';
+my $values = $successor->safe_psql(
+	'postgres',
+	'CREATE SEQUENCE subscribed;' . set_mode('per_fetch') . "SELECT nextval('subscribed');" x 3,
+	timeout => $PostgreSQL::Test::Utils::timeout_default);
+is($values, "1\n2\n3", 'a synchronous subscriber releases commits too');
+
 done_testing();

@@ -110,7 +110,7 @@ sub _change_settings
 sub _lock_sequence
 {
 	my ($self, $client, $lock) = @_;
-	my $name = $self->_pick(@NAMES);
+	my $name = $self->{focus} // $self->_pick(@NAMES);
 	my @held = map { $_->{locks}{$name} // () } grep { $_ != $client } @{ $self->{clients} };
 	return if any { $_ eq 'alter' || $lock eq 'alter' } @held;
 	$client->{locks}{$name} = $lock if ($client->{locks}{$name} // '') ne 'alter';
@@ -181,6 +181,20 @@ sub work
 		my @clients = grep { !$_->{stuck} } @{ $self->{clients} } or last;
 		$self->_pick(@operations)->($self, $self->_pick(@clients));
 	}
+	return;
+}
+
+# Any flush makes all earlier WAL safe, so random work seldom ends with a value
+# at risk. This ends it with one whose record another client may have written.
+sub end_at_risk
+{
+	my ($self) = @_;
+	local $self->{focus} = $self->_pick(@NAMES);
+	my ($first, $second) = @{ $self->{clients} };
+	$self->_begin_or_end($_) for grep { $_->{open} } @{ $self->{clients} };
+	$self->_begin_or_end($first);
+	$self->_fetch($first) for 0 .. $self->below(6);
+	$self->_fetch($second);
 	return;
 }
 

@@ -5,8 +5,9 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Test;
 
-# A drop looks up fewer than 64 blocks in this pool, and a sync at most 512.
-my $node = start_node('buffers', conf => "shared_buffers = 16MB\nautovacuum = off\nlog_statement = none");
+# In this pool a sync looks up at most 4096 blocks and a drop fewer than 512: more than any
+# catalog has, so that sharing a catalog's bound never forces a scan.
+my $node = start_node('buffers', conf => "shared_buffers = 128MB\nautovacuum = off\nlog_statement = none");
 skip_all_unless_available($node, qw(fast_sync fast_drop));
 
 sub query { my ($sql, $on) = @_; return ($on // $node)->safe_psql('postgres', $sql); }
@@ -21,7 +22,7 @@ sub counted
 sub drops { my ($sql) = @_; return counted('drop_scans, drop_scans_avoided', $sql); }
 sub syncs { my ($sql) = @_; return counted('sync_scans, sync_scans_avoided', $sql); }
 
-sub fill { my ($pages) = @_; return "INSERT INTO t SELECT generate_series(1, 226 * $pages)"; }
+sub fill { my ($pages) = @_; return "INSERT INTO t SELECT generate_series(1, $pages)"; }
 sub path_of_t { return $node->data_dir . '/' . query(q{SELECT pg_relation_filepath('t')}); }
 
 # Buffers of files that are gone, or past the end of their fork.
@@ -31,7 +32,7 @@ query(
 	SELECT count(*) FROM pg_buffercache, pg_filenode_relation(reltablespace, relfilenode) rel
 	WHERE relfilenode >= 16384 AND (rel IS NULL OR relblocknumber * 8192 >=
 		pg_relation_size(rel, (ARRAY['main', 'fsm', 'vm', 'init'])[relforknumber + 1]));
-	CREATE TABLE t (n int)});
+	CREATE TABLE t (n int, fills_a_page char(500) DEFAULT '') WITH (fillfactor = 10)});
 
 is(drops(fill(3) . '; TRUNCATE t'), '1|0', 'off, a truncation scans the pool');
 is(query(q{SELECT count(*) FROM pg_shmem_allocations WHERE name = 'Buffer Fork Bounds'}),
@@ -52,14 +53,14 @@ for my $case (
 	[ 'ROLLBACK TO', '0|1', 'BEGIN; SAVEPOINT s; TRUNCATE t;' . fill(3) . '; ROLLBACK TO s; COMMIT' ],
 	[ 'DROP', '0|1', 'CREATE UNLOGGED TABLE u (n int PRIMARY KEY); INSERT INTO u VALUES (1); DROP TABLE u' ],
 	[ 'a temporary table', '0|0', 'CREATE TEMP TABLE u AS SELECT 1; DROP TABLE u' ],
-	[ 'a file that is large for the pool', '1|0', fill(100) . '; TRUNCATE t' ],
-	[ 'VACUUM of a large file\'s tail', '0|1', fill(100) . '; DELETE FROM t WHERE n > 226 * 90; VACUUM t' ])
+	[ 'a file that is large for the pool', '1|0', fill(600) . '; TRUNCATE t' ],
+	[ 'VACUUM of a large file\'s tail', '0|1', fill(600) . '; DELETE FROM t WHERE n > 500; VACUUM t' ])
 {
 	my ($name, $expected, $sql) = @$case;
 	is(drops($sql), $expected, "$name: scans made and avoided");
 	is(query('TABLE strays'), 0, "$name: no buffer is left");
 }
-is(query('SELECT count(*) FROM t'), 226 * 90, 'the pages before the tail keep their rows');
+is(query('SELECT count(*) FROM t'), 500, 'the pages before the tail keep their rows');
 
 # A file that is shorter than its buffers stands for an lseek that falls short.
 query('TRUNCATE t;' . fill(10));
@@ -71,7 +72,7 @@ my $reload = 'SET wal_skip_threshold = 0; BEGIN; TRUNCATE t;';
 for my $case (
 	[ 'a small file', '0|1', $reload . fill(1) ],
 	[ 'a file of several batches', '0|1', $reload . fill(300) ],
-	[ 'a file that is large for the pool', '1|0', $reload . fill(600) ],
+	[ 'a file that is large for the pool', '1|0', $reload . fill(4100) ],
 	[ 'fast_sync off', '1|0', $reload . fill(1) . '; SET LOCAL waltune.fast_sync = off' ],
 	[
 		'a file that is shorter than its buffers', '1|0',
@@ -88,8 +89,8 @@ for my $case (
 # Drops race with evictions and with each other, in a pool so small that forks share their bounds.
 $node->append_conf('postgresql.conf', "shared_buffers = 4MB\nwaltune.adaptive_skip = on");
 $node->restart;
-query(join '', map({ "CREATE TABLE c$_ (n int PRIMARY KEY);" } 0 .. 3), 'TRUNCATE t;', fill(110),
-	map { ";CREATE TABLE big$_ AS TABLE t" } 1 .. 6);
+query(join '', map({ "CREATE TABLE c$_ (n int PRIMARY KEY);" } 0 .. 3),
+	map { "CREATE TABLE big$_ AS SELECT generate_series(1, 25000);" } 1 .. 6);
 $node->pgbench(
 	'--no-vacuum --client=4 --transactions=100 --random-seed=1',
 	0,
@@ -116,12 +117,12 @@ is(query('SELECT drop_scans_avoided > 0 FROM waltune.stat_skip; CHECKPOINT; TABL
 $node->stop;
 
 # At wal_level=replica, and in replay.
-$node->append_conf('postgresql.conf', "wal_level = replica\nmax_wal_senders = 4\nshared_buffers = 16MB");
+$node->append_conf('postgresql.conf', "wal_level = replica\nmax_wal_senders = 4\nshared_buffers = 128MB");
 $node->start;
 query('TRUNCATE t');
 my $standby = start_sync_standby($node, 'standby');
 change_settings($node, synchronous_commit => 'remote_apply');
-is(drops(fill(5) . '; DELETE FROM t WHERE n > 226; VACUUM t; TRUNCATE t'), '0|2', 'at replica, no scan either');
+is(drops(fill(5) . '; DELETE FROM t WHERE n > 1; VACUUM t; TRUNCATE t'), '0|2', 'at replica, no scan either');
 is(query('SELECT drop_scans, drop_scans_avoided FROM waltune.stat_skip; TABLE strays', $standby),
 	"0|2\n0", 'nor on a standby, which has no buffer left');
 like(query(q{SELECT active, detail FROM waltune.status WHERE feature = 'fast_sync'}),

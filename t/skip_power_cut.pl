@@ -24,7 +24,7 @@ my $node = start_node(
 		log_statement = none
 	});
 skip_all_unless_available($node, qw(adaptive_skip fast_sync fast_drop));
-my $disk = WalTune::Disk->new_or_skip_all(megabytes => 2048);
+my $disk = WalTune::Disk->new_or_skip_all(megabytes => 2048, mount_options => 'commit=600');
 
 # Every tenth row is TOASTed. "bulk" is more than fast_sync looks up in this pool.
 $node->safe_psql(
@@ -37,6 +37,7 @@ $node->safe_psql(
 		THEN (SELECT string_agg(md5(id || '.' || n), '') FROM generate_series(1, 100) n)
 		ELSE md5(id::text) END AS body
 	FROM generate_series(1, 400) id;
+	CREATE VIEW one_row AS SELECT 1 AS id;
 	CREATE VIEW bulk AS SELECT id, repeat('x', 1800) AS body FROM generate_series(1, 2600) id;
 	CREATE FUNCTION differences(a regclass, b regclass) RETURNS bigint LANGUAGE plpgsql AS $$
 	DECLARE n bigint;
@@ -62,6 +63,8 @@ my $tables = $files_in_one_commit / $files_per_table;
 my @cases = (
 	{ name => 'copy', commit => "$empty; $copy" },
 	{ name => 'create_table_as', commit => 'CREATE TABLE t AS TABLE source' },
+	# No writeback is started for a lone small file: only its own fsync can save it.
+	{ name => 'one_page', like => 'one_row', commit => 'CREATE TABLE t AS TABLE one_row' },
 	{ name => 'reload', before => $full, commit => "TRUNCATE t; $copy" },
 	{
 		name => 'every_fork',

@@ -36,15 +36,16 @@ std::span<Oid> older_files_to_delete_at_commit() {
 
     // What an abort would delete is what the transaction created.
     const std::span<Oid> created = sorted_pending_deletes(false);
-    const auto own = std::ranges::remove_if(
-        deleted, [created](Oid number) { return std::ranges::binary_search(created, number); });
+    const auto older_end = std::remove_if(deleted.begin(), deleted.end(), [created](Oid number) {
+        return std::ranges::binary_search(created, number);
+    });
     if (!created.empty())
         pfree(created.data());
-    if (own.size() == deleted.size()) {
+    if (older_end == deleted.begin()) {
         pfree(deleted.data());
         return {};
     }
-    return deleted.first(deleted.size() - own.size());
+    return {deleted.begin(), older_end};
 }
 
 } // namespace waltune::pg

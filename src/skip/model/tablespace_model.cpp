@@ -118,8 +118,8 @@ Decision TablespaceModel::decide(std::span<File> files, const Situation& situati
 
     Plan best = stock;
     if (situation.adaptive && informed())
-        best = std::ranges::min({all_fsync, all_wal, planner.plan(Rule::cheaper_for_each)}, {},
-                                &Plan::cost);
+        best = std::min({all_fsync, all_wal, planner.plan(Rule::cheaper_for_each)},
+                        [](const Plan& a, const Plan& b) { return a.cost < b.cost; });
 
     // Time the path in use before looking at the other.
     const bool in_use_known = (best.division.wal.empty() || !wal().wants_sample()) &&

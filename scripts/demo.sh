@@ -108,7 +108,7 @@ show_commit() {
 	start_pair "" $'waltune.insert_lock_wait = scalable\nwaltune.group_flush = adaptive'
 	for name in off on; do sql "$name" "SELECT waltune.reset_stats()" >/dev/null; done
 	compare "commits a second" commits_per_second
-	flush_figure "commits a flush" "SELECT round(requests::numeric / flushes, 2) FROM waltune.stat_flush"
+	flush_figure "commits a flush" "SELECT round(commits::numeric / flushes, 2) FROM waltune.stat_flush"
 	flush_figure "sleeps a commit" "SELECT round(sleeps::numeric / requests, 2) FROM waltune.stat_flush"
 	discard_nodes
 }

@@ -4,6 +4,7 @@
 #include "commit/group_flush.hpp"
 #include "commit/model/gather_controller.hpp"
 #include "commit/model/regularity.hpp"
+#include "pg/commit_delay.hpp"
 #include "pg/preload.hpp"
 #include "pg/shmem.hpp"
 #include "pg/timing.hpp"

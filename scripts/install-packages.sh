@@ -12,6 +12,11 @@ declare -A groups=(
 	[lint]="clang-format clang-tidy shellcheck libperl-critic-perl"
 	[abi]="abigail-tools binutils"
 	[callgrind]="valgrind"
+	[debian15]="postgresql-15 postgresql-server-dev-15"
+	[dist]="git rsync"
+	[deb]="build-essential debhelper postgresql-server-dev-all"
+	[package-tests]="lintian pgxnclient"
+	[exporter]="prometheus-sql-exporter"
 )
 
 wanted=()
@@ -41,6 +46,26 @@ if ! is_root; then
 		die "packages are missing, and installing them takes root. Run this, then try again:" \
 			"sudo sh -c 'apt-get update; apt-get install -y --no-install-recommends ${missing[*]}'"
 	as_root=(sudo -n)
+fi
+
+# Debian's packages would start their services, and its PostgreSQL would create
+# a cluster. Two files forbid that while we install; an administrator's own stay.
+placed=()
+remove_placed() { "${as_root[@]}" rm -f "${placed[@]}"; }
+
+# place FILE MODE LINE...
+place() {
+	local file=$1 mode=$2
+	shift 2
+	[ ! -e "$file" ] || return 0
+	placed+=("$file")
+	printf '%s\n' "$@" | "${as_root[@]}" install -D --mode="$mode" /dev/stdin "$file"
+}
+
+if [[ " ${missing[*]}" =~ \ (postgresql|prometheus)- ]]; then
+	at_exit remove_placed
+	place /usr/sbin/policy-rc.d 755 '#!/bin/sh' 'exit 101'
+	place /etc/postgresql-common/createcluster.d/pg_waltune.conf 644 'create_main_cluster = false'
 fi
 
 install_missing() {

@@ -1,6 +1,9 @@
 #!/bin/sh
-# check-toolchain.sh server PG_CONFIG | compiler CXX
+# check-toolchain.sh server PG_CONFIG | compiler CXX | headers CXX FLAG...
 # Prints why the extension cannot be built with it, and the cure; or nothing.
+#
+# check-toolchain.sh unknown_flags COMPILER LANGUAGE FLAG...
+# Prints those of the flags that the compiler does not know.
 
 refuse() {
 	echo "$*"
@@ -33,4 +36,30 @@ check_compiler() {
 		refuse "\"$1\" cannot compile C++20. Install g++ 11 or later (on Debian, g++), or name a compiler with CXX="
 }
 
-"check_$1" "$2"
+# The server's headers include those of the libraries that it was built with.
+check_headers() {
+	compiler=$1
+	shift
+	# shellcheck disable=SC2086 # CXX may hold arguments
+	errors=$(echo '#include "pg/server.hpp"' | LC_ALL=C $compiler -std=c++20 "$@" -M -x c++ - 2>&1 >/dev/null) ||
+		refuse "The server's headers cannot be read: $(echo "$errors" | sed -n '/error: /{s/.*error: //p;q;}')." \
+			"Install the development files of the server and of the libraries that it was built with"
+}
+
+check_unknown_flags() {
+	compiler=$1 language=$2
+	shift 2
+	accepts "$@" && return
+	for flag in "$@"; do
+		case $flag in
+		-W* | -f* | -m*) accepts -Wall "$flag" || echo "$flag" ;;
+		esac
+	done
+}
+
+# shellcheck disable=SC2086 # the compiler may hold arguments
+accepts() { $compiler -Werror "$@" -fsyntax-only -x "$language" /dev/null 2>/dev/null; }
+
+kind=$1
+shift
+"check_$kind" "$@"

@@ -1,0 +1,21 @@
+# Packages, and the tests of installing. See docs/install.md.
+
+PROJECT_GOALS += dist deb bundle check-install check-stock check-packages check-manual count-atomics
+
+dist deb bundle:
+	@scripts/build-$@.sh
+
+check-install:
+	@scripts/check-install.sh $(TESTS)
+
+check-stock:
+	@scripts/check-stock.sh $(MAJORS)
+
+check-packages:
+	@scripts/check-packages.sh $(PACKAGES)
+
+count-atomics:
+	@scripts/count-atomics.sh
+
+check-manual:
+	@scripts/manual.sh '$(BLOCK)'

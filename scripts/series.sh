@@ -66,7 +66,12 @@ export_series() {
 		[[ $subject == *": "* && $part != *" "* && " ${PARTS//,/ } " == *" $part "* ]] ||
 			die "the subject \"$subject\" names no part that is being edited" \
 				"Begin it with one of these and a colon, or squash it into its patch: $PARTS"
-		last_number[$part]=$((last_number[$part] + 1))
+		# A patch that newer majors do not need leads its part and takes no number from the others.
+		if [ -z "$(edit_git log -1 --format='%(trailers:key=Needed-before)' "$commit")" ]; then
+			last_number[$part]=$((last_number[$part] + 1))
+		elif [ $((last_number[$part] % 100)) -ne 0 ]; then
+			die "\"$subject\" has a Needed-before line but is not the first of its part" "Reorder the commits."
+		fi
 		edit_git format-patch --quiet --zero-commit --no-signature --no-numbered \
 			--start-number="${last_number[$part]}" --output-directory="$output" -1 "$commit"
 	done

@@ -33,6 +33,7 @@ extern "C" {
 // Declares and opens a function that SQL calls: WALTUNE_SQL_FUNCTION(name) { ... }
 #define WALTUNE_SQL_FUNCTION(name)                                                                 \
     extern "C" {                                                                                   \
+    PGDLLEXPORT Datum name(FunctionCallInfo fcinfo);                                               \
     PG_FUNCTION_INFO_V1(name);                                                                     \
     }                                                                                              \
     extern "C" Datum name([[maybe_unused]] FunctionCallInfo fcinfo)

@@ -52,8 +52,11 @@ $(BUILD_DIR)/cli/parser.o $(BUILD_DIR)/results/json.o $(TEST_OBJECTS): OWN_FLAGS
 install: $(TOOL)
 	install -D -m 755 $(TOOL) '$(DESTDIR)$(BINDIR)/pg_waltune_bench'
 
-check: $(BUILD_DIR)/unit_tests
-	$(BUILD_DIR)/unit_tests --gtest_brief=1
+# The end-to-end tests need the patched server, with the extension, behind PG_CONFIG.
+TESTS ?= $(wildcard tests/t/*.pl)
+check: $(TOOL) $(BUILD_DIR)/unit_tests
+	@BENCH=$(abspath $(TOOL)) UNIT_TESTS=$(abspath $(BUILD_DIR))/unit_tests \
+		INSTALLATION=$(abspath $(BINDIR)/..) perl tests/check.pl $(abspath $(TESTS))
 
 clean:
 	rm -rf $(BUILD_DIR)

@@ -85,6 +85,7 @@ void carry_out_all(const std::vector<Job>& jobs, const JobOptions& options,
     {
         Workspace workspace(jobs.front().experiment.user);
         Progress progress;
+        progress.say(fmt::format("This should take about {}.", format_duration(std::round(later))));
         for (size_t i = 0; i < jobs.size(); i++) {
             progress.set_seconds_later(later -= lengths[i]);
             if (jobs.size() > 1)

@@ -39,10 +39,15 @@ int run_tool(int argc, char** argv) {
         return dispatch(argc, argv,
                         "Compares PostgreSQL installations and settings in interleaved runs.",
                         std::string(tool_version()),
-                        {/*B*/ run_subcommand(command_line), /*S*/ report_subcommand()});
+                        {build_subcommand(), run_subcommand(command_line),
+                         suite_subcommand(command_line), report_subcommand()});
     } catch (const Interrupted& interrupted) {
-        (void)std::fputs(
-            "Interrupted. Finished runs are kept, and --resume continues after them.\n", stderr);
+        const bool measures =
+            argc > 1 && (argv[1] == std::string("run") || argv[1] == std::string("suite"));
+        (void)std::fputs(measures
+                             ? "Interrupted. Finished runs are kept; add --resume to continue.\n"
+                             : "Interrupted.\n",
+                         stderr);
         return ended_by_signal + interrupted.signal;
     } catch (const std::exception& error) {
         complain(error.what());

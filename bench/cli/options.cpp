@@ -37,6 +37,10 @@ Apply store(int& target, int least) {
     };
 }
 
+Apply store(std::vector<int64_t>& target) {
+    return [&target](const std::string& text) { target = parse_sizes(text); };
+}
+
 Apply append(Strings& target) {
     return [&target](const std::string& text) { target.push_back(text); };
 }

@@ -11,6 +11,7 @@ using Apply = std::function<void(const std::string&)>;
 Apply store(std::string& target);
 Apply store(bool& target);
 Apply store(int& target, int least);
+Apply store(std::vector<int64_t>& target);
 Apply append(Strings& target);
 Apply store_duration(double& target);
 

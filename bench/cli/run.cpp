@@ -80,9 +80,8 @@ std::vector<Option> experiment_options(Request& request) {
          [&](Text path) { experiment.setup = read_sql(path); }},
         {"--protocol", "MODE", "simple, extended or prepared", store(experiment.protocol)},
         {"--clients", "LIST", "Numbers of clients, such as 1,16,256 (1)",
-         [&](Text text) { experiment.clients = parse_sizes(text); }},
-        {"--sizes", "LIST", "Sizes in the workload's unit, such as 16,4k",
-         [&](Text text) { experiment.sizes = parse_sizes(text); }},
+         store(experiment.clients)},
+        {"--sizes", "LIST", "Sizes in the workload's unit, such as 16,4k", store(experiment.sizes)},
         {"--scale", "N", "Scale of pgbench's tables (10)", store(experiment.scale, 1)},
         {"--rate", "TPS", "A fixed rate, or a share of the baseline's capacity such as 50%",
          [&](Text text) { set_rate(experiment, text); }},
@@ -113,8 +112,7 @@ Experiment experiment_of(const Request& request) {
     Experiment experiment = request.experiment;
     if (request.job.resume && experiment == Request().experiment)
         return load_experiment(request.job.out, TornLine::ignore).experiment;
-    if (!experiment.script.empty() && !experiment.workload.empty() &&
-        experiment.workload != "script")
+    if (!experiment.script.empty() && !experiment.workload.empty())
         fail("--script and --workload exclude each other");
     if (!experiment.script.empty())
         experiment.workload = request.script_name;

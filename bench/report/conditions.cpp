@@ -45,12 +45,18 @@ std::string describe_load(const Experiment& experiment) {
     return text;
 }
 
+std::string name_build(const Build& build) {
+    return fmt::format("{} ({})", build.version,
+                       build.origin.empty()
+                           ? "build " + build.fingerprint.substr(0, build.fingerprint.find('+'))
+                           : build.origin);
+}
+
 std::string describe_storage(const Results& results) {
-    const Environment& environment = results.environment;
-    std::string text = environment.data_file_system == environment.wal_file_system
-                           ? "Data and WAL on " + environment.data_file_system
-                           : fmt::format("Data on {}, WAL on {}", environment.data_file_system,
-                                         environment.wal_file_system);
+    const auto type_of = [](const std::string& mount) { return mount.substr(0, mount.find(' ')); };
+    std::string text =
+        fmt::format("Data on {}, WAL on {}", type_of(results.environment.data_file_system),
+                    type_of(results.environment.wal_file_system));
     if (results.experiment.prefill_wal > 0)
         text += fmt::format(", {}B of segments ready where they are recycled",
                             format_size(results.experiment.prefill_wal));
@@ -64,12 +70,7 @@ Section method_section(const Results& results) {
     const auto& builds = results.environment.builds;
     Section section{.paragraphs = {describe_load(experiment)}};
     for (const Arm& arm : experiment.arms) {
-        Strings facts;
-        if (builds.contains(arm.name))
-            facts.push_back(fmt::format("{} (build {})", builds.at(arm.name).version,
-                                        builds.at(arm.name).fingerprint.substr(0, 8)));
-        else
-            facts.push_back(arm.path);
+        Strings facts = {builds.contains(arm.name) ? name_build(builds.at(arm.name)) : arm.path};
         if (!arm.settings.empty())
             facts.push_back(list_settings(arm.settings));
         section.notes.push_back(fmt::format("Arm {}: {}", arm.name, join(facts, ", ")));

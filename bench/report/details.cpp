@@ -137,7 +137,9 @@ Section timeline_section(const Results& results) {
 
 Section source_section(const Results& results) {
     const Workload workload = workload_of(results.experiment);
-    Section section{.heading = "Builds and SQL"};
+    Section section{.heading = "Builds, mounts and SQL"};
+    section.notes = {"Data on " + results.environment.data_file_system,
+                     "WAL on " + results.environment.wal_file_system};
     for (const auto& [arm, build] : results.environment.builds)
         section.notes.push_back(fmt::format("Arm {}: build {}, configured with {}", arm,
                                             build.fingerprint, build.configure));

@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t line_width = 72;
 constexpr size_t gap = 2;
+constexpr size_t widest_heading = 16;
 constexpr size_t narrowest_text = 10;
 
 std::string wrapped(const std::string& text, const std::string& first, const std::string& later) {
@@ -17,9 +18,8 @@ std::string wrapped(const std::string& text, const std::string& first, const std
 
 size_t natural_width(const Table& table, size_t column) {
     // A long heading is broken before it widens a column of figures.
-    size_t width = 1;
-    for (const std::string& word : split(printable(table.columns[column].heading), ' '))
-        width = std::max(width, display_width(word));
+    const std::string heading = printable(table.columns[column].heading);
+    size_t width = std::clamp<size_t>(display_width(heading), 1, widest_heading);
     for (const Strings& row : table.rows)
         width = std::max(width, display_width(printable(row[column])));
     return width;
@@ -122,6 +122,8 @@ void add_section(Strings& blocks, const Section& section) {
     std::string lines;
     for (const std::string& note : section.notes)
         lines += wrapped(note, "* ", "  ");
+    if (!lines.empty() && !section.verbatim.empty())
+        lines += '\n';
     for (const std::string& line : split(section.verbatim, '\n'))
         lines += wrapped(line, "    ", "      ");
     if (!lines.empty())

@@ -14,6 +14,10 @@ bool has_figure(const Results& results, const std::string& key) {
                        [&](const Run& run) { return figure_of(run, key).has_value(); });
 }
 
+Metric metric_named(const std::string& name) {
+    return name.starts_with("stat_") ? counter_metric(name) : find_metric(name);
+}
+
 std::vector<Metric> metrics_of(const Results& results, const ReportOptions& options) {
     Strings names = options.metrics;
     if (names.empty()) {
@@ -22,9 +26,7 @@ std::vector<Metric> metrics_of(const Results& results, const ReportOptions& opti
     }
     std::vector<Metric> metrics;
     for (const std::string& name : names)
-        metrics.push_back(has_figure(results, name) && name.starts_with("stat_")
-                              ? counter_metric(name)
-                              : find_metric(name));
+        metrics.push_back(metric_named(name));
     return metrics;
 }
 
@@ -58,8 +60,10 @@ std::vector<ComparedResults> compare_all(const std::vector<Results>& all,
 
 Chapter chapter_of(const Results& results, const ReportOptions& options) {
     const Experiment& experiment = results.experiment;
-    Chapter chapter{experiment.title.empty() ? "Workload: " + experiment.workload
-                                             : experiment.title};
+    Strings names;
+    for (const Arm& arm : experiment.arms)
+        names.push_back(arm.name);
+    Chapter chapter{experiment.title.empty() ? join(names, " vs. ") : experiment.title};
     const auto add = [&](Section section) {
         if (!section.paragraphs.empty() || !section.notes.empty() || !section.table.rows.empty() ||
             !section.plots.empty() || !section.verbatim.empty())
@@ -68,7 +72,8 @@ Chapter chapter_of(const Results& results, const ReportOptions& options) {
     add(method_section(results));
     const std::vector<Metric> metrics = metrics_of(results, options);
     for (const Metric& metric : metrics)
-        add(verdict_section(results, metric, baselines_of(results, options)));
+        if (has_figure(results, metric.key))
+            add(verdict_section(results, metric, baselines_of(results, options)));
     if (options.baselines.empty() && !experiment.peers.empty())
         add(verdict_section(results, metrics.front(), experiment.peers));
     add(crossing_section(results));
@@ -98,11 +103,11 @@ Document document_of(const std::vector<Results>& all, const ReportOptions& optio
 } // namespace
 
 std::string render_report(const std::vector<Results>& all, const ReportOptions& options) {
-    for (const Metric& metric : all.size() == 1 && !options.metrics.empty()
-                                    ? metrics_of(all.front(), options)
-                                    : std::vector<Metric>())
-        if (!has_figure(all.front(), metric.key))
-            fail("no run has the metric {}", metric.name);
+    for (const std::string& name : options.metrics)
+        if (std::none_of(all.begin(), all.end(), [&](const Results& results) {
+                return has_figure(results, metric_named(name).key);
+            }))
+            fail("no run has the figure {}\n--details shows those that there are.", name);
     if (options.format == "csv")
         return to_csv(compare_all(all, options));
     if (options.format == "json")

@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Experiment, title, arms, settings, workload, 
                                    fsync_delay, sync_standby, prefill_wal, initdb_options, data_dir,
                                    wal_dir, server_cpus, client_cpus, threads, pgbench, user,
                                    metric, more_metrics, margin, peers, crossing)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, configure, cflags, fingerprint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, origin, configure, cflags, fingerprint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, tool, command, date, cpu, cpus, memory, system,
                                    data_file_system, wal_file_system, pgbench, builds, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, cell, arm, round, started, elapsed, failure, figures, waits,
@@ -85,7 +85,9 @@ std::string plan_to_json(const Experiment& experiment, const Environment& enviro
 
 Results plan_from_json(const std::string& text) {
     return with_plain_errors([&] {
-        const Json json = parse_document(text, "plan");
+        Json json = parse_document(text, "plan");
+        for (Json& build : json.at("environment").at("builds"))
+            build.emplace("origin", "");
         return Results{"",
                        json.at("experiment").get<Experiment>(),
                        json.at("environment").get<Environment>(),

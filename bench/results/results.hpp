@@ -25,6 +25,7 @@ struct Run {
 
 struct Build {
     std::string version;
+    std::string origin; // its source and patches, if the tool built it
     std::string configure;
     std::string cflags;
     std::string fingerprint; // of the server and the extension

@@ -6,6 +6,8 @@
 namespace bench {
 namespace {
 
+constexpr const char* origin_file = "/share/origin.txt";
+
 // Empty where pg_config is in a package of its own that is not installed.
 std::string ask_pg_config(const std::string& installation, const std::string& option) {
     const std::string program = installation + "/bin/pg_config";
@@ -29,6 +31,11 @@ std::string find_installation(const std::string& given_path) {
     return installation;
 }
 
+void record_origin(const std::string& installation, const std::string& origin) {
+    make_folders(parent_of(installation + origin_file));
+    write_file(installation + origin_file, origin + '\n');
+}
+
 Build describe_build(const std::string& installation) {
     const std::string server = installation + "/bin/postgres";
     std::string fingerprint = fmt::format("{:08x}", crc32_of_file(server));
@@ -37,6 +44,7 @@ Build describe_build(const std::string& installation) {
         fingerprint += fmt::format("+{:08x}", crc32_of_file(extension));
     return {.version = replace_all(trim(run_command({.arguments = {server, "--version"}})),
                                    "postgres (PostgreSQL)", "PostgreSQL"),
+            .origin = trim(try_read_file(installation + origin_file).value_or("")),
             .configure = ask_pg_config(installation, "--configure"),
             .cflags = ask_pg_config(installation, "--cflags"),
             .fingerprint = fingerprint};

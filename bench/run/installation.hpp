@@ -7,6 +7,7 @@ namespace bench {
 
 // Also takes the bin folder, or a program in it such as pg_config.
 std::string find_installation(const std::string& given_path);
+void record_origin(const std::string& installation, const std::string& origin);
 Build describe_build(const std::string& installation);
 // Without those that only warn or name a path.
 std::string compiler_flags(const Build& build);

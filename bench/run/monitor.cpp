@@ -6,13 +6,14 @@ namespace bench {
 namespace {
 
 // Rows are told apart by their text columns, such as a path, and otherwise added up.
+// "lock" and "ready" are numbers but no counters.
 constexpr const char* make_counters_query = R"sql(
 SELECT string_agg(format($$
     SELECT concat_ws('.', %L, label, key), sum(value::numeric)
     FROM waltune.%I AS entry, jsonb_each(to_jsonb(entry)),
         LATERAL (SELECT string_agg(value #>> '{}', '.') FROM jsonb_each(to_jsonb(entry))
                  WHERE jsonb_typeof(value) = 'string' AND key <> 'stats_reset') AS texts (label)
-    WHERE jsonb_typeof(value) = 'number' AND key !~ '^lock(_id|_number)?$'
+    WHERE jsonb_typeof(value) = 'number' AND key NOT IN ('lock', 'ready')
     GROUP BY 1$$, viewname, viewname), ' UNION ALL ')
 FROM pg_views
 WHERE schemaname = 'waltune' AND viewname ~ '^stat_' AND viewname !~ 'histogram')sql";

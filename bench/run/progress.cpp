@@ -82,14 +82,16 @@ std::string Progress::status() const {
                        subject_);
 }
 
-void Progress::tick() {
+void Progress::tick() { show(status()); }
+
+void Progress::show(const std::string& line) {
     if (!on_terminal_ || monotonic_time() < last_drawn_ + 1)
         return;
     last_drawn_ = monotonic_time();
     winsize size{};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     clear();
-    put(wrap(status(), size.ws_col > 1 ? size.ws_col - 1U : 79U).front());
+    put(wrap(line, size.ws_col > 1 ? size.ws_col - 1U : 79U).front());
 }
 
 void Progress::end_run(const std::string& outcome) {

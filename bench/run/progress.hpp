@@ -18,6 +18,8 @@ public:
     // The length of the experiments that will follow the present one.
     void set_seconds_later(double seconds) { seconds_later_ = seconds; }
     void say(const std::string& line);
+    // A line that the next one replaces; only on a terminal, and once a second.
+    void show(const std::string& line);
     void begin_run(const Experiment& experiment, const std::vector<Run>& runs, const Slot& slot);
     void tick();
     void end_run(const std::string& outcome);

@@ -89,6 +89,12 @@ Strings list_folder(const std::string& path) {
     return names;
 }
 
+int64_t free_bytes(const std::string& path) {
+    std::error_code error;
+    const fs::space_info space = fs::space(path, error);
+    return error ? 0 : static_cast<int64_t>(space.available);
+}
+
 int64_t file_size(const std::string& path) {
     return lseek(Descriptor(path, O_RDONLY).get(), 0, SEEK_END);
 }

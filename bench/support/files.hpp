@@ -47,6 +47,8 @@ std::string expand_home(const std::string& path);
 std::string parent_of(const std::string& path);
 std::string name_of(const std::string& path);
 Strings list_folder(const std::string& path);
+// 0 if there is no such folder.
+int64_t free_bytes(const std::string& path);
 int64_t file_size(const std::string& path);
 // Whether make, a shell and the loader all take it literally.
 bool is_plain_path(const std::string& path);

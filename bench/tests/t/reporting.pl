@@ -1,0 +1,63 @@
+# Reports from a folder that format version 1 wrote. That folder must never be regenerated.
+use strict;
+use warnings FATAL => 'all';
+use Bench;
+use Compress::Zlib qw(crc32);
+use FindBin;
+use JSON::PP qw(decode_json encode_json);
+use Test::More;
+
+my $fixture = "$FindBin::RealBin/../results-v1";
+my $plan = read_file("$fixture/plan.json");
+my $runs = read_file("$fixture/runs.jsonl");
+
+sub folder_with
+{
+	my ($name, $plan_text, $runs_text) = @_;
+	mkdir $name;
+	write_file("$name/plan.json", $plan_text);
+	write_file("$name/runs.jsonl", $runs_text);
+	return $name;
+}
+
+my @rows = csv_rows($fixture);
+is_deeply([ map { "@{$_}{qw(arm clients size pairs)}" } @rows ], [ 'delay 1 16 4', 'delay 8 16 4' ], 'the CSV has a row for each cell and later arm');
+my $logarithm = 0;
+$logarithm += log($_->{figures}{tps}) * ($_->{arm} eq 'delay' ? 1 : -1) for grep { $_->{cell}{clients} == 1 } stored_runs($fixture);
+cmp_ok(abs($rows[0]{ratio} - exp($logarithm / 4)), '<', 1e-6, 'its ratio is the geometric mean');
+ok($rows[0]{ci_low} < $rows[0]{plain_ci_low} && $rows[0]{ci_high} > $rows[0]{plain_ci_high}, 'its interval allows for the other rows');
+is($rows[0]{verdict}, 'slower', 'its verdict follows');
+is((csv_rows($fixture, qw(--baseline delay --metric p99)))[0]{verdict}, 'faster', 'another baseline and metric');
+is(decode_json(bench('report', $fixture, qw(--format json))->{out})->{experiments}[0]{comparisons}[0]{verdict}, 'slower', 'the JSON agrees');
+like(bench('report', $fixture)->{out}, qr/^ +delay +\d+ +0\.\d\d +0\.\d\d\.\.0\.\d\d +slower$/m, 'and the mail');
+is_deeply([ csv_rows(folder_with('crlf', map { s/\n/\r\n/gr } $plan, $runs)) ], \@rows, 'CRLF changes nothing');
+
+my $name = q{=1+1,"<script>|*x*`touch gotcha`'} . 'long' x 25;
+my $quoted = substr encode_json([$name]), 1, -1;
+my $renamed = $runs =~ s/"delay"/$quoted/gr;
+$renamed =~ s/^.*?"run":(.*)\}$/sprintf '{"crc32":"%08x","run":%s}', crc32($1), $1/gme;
+folder_with('odd', $plan =~ s/"delay"/$quoted/gr, $renamed);
+my %report = map { $_ => succeeds("an odd name in $_", qw(report odd --details --format), $_) } qw(mail markdown csv json html);
+is_deeply([ grep { length > 72 } split /\n/, $report{mail} ], [], 'the mail keeps to 72 columns');
+like($report{markdown}, qr/\| =1\+1,"&lt;script&gt;\\\|\\\*x\\\*\\`/, 'Markdown is escaped');
+like($report{csv}, qr/,"'=1\+1,""<script>/, 'the CSV holds no formula');
+is(decode_json($report{json})->{experiments}[0]{comparisons}[0]{arm}, $name, 'JSON keeps the name');
+unlike($report{html}, qr/<script|<link|src=|href=["'][^#]/, 'the page has no script and needs no file');
+like($report{html}, qr/<svg.*&lt;script&gt;/s, 'it has plots, and the name as text');
+
+my $cases = 0;
+for my $case (
+	[ 'a changed digit', qr/line 1 of .* checksum/, $plan, $runs =~ s/"tps":\d/"tps":99/r ],
+	[ 'a repeated run', qr/line 17 of .* repeats/, $plan, $runs x 2 ],
+	[ 'a cut plan', qr/plan.json" is damaged/, substr($plan, 0, 200), $runs ],
+	[ 'a later version', qr/format version 2/, $plan =~ s/"version": 1/"version": 2/r, $runs ])
+{
+	my ($what, $message, @files) = @$case;
+	fails_with("$what is refused", $message, 'report', folder_with('damaged' . ++$cases, @files));
+}
+fails_with('a folder without results', qr/holds no results/, qw(report .));
+fails_with('an unknown format', qr/Use mail, markdown/, 'report', $fixture, qw(--format pdf));
+fails_with('a missing gnuplot', qr/needs gnuplot/, [qw(env PATH=/absent)], 'report', $fixture, qw(--format html));
+fails_with('a full disk under the report', qr/No space left/, [ 'sh', '-c', '"$@" >/dev/full', 'sh' ], 'report', $fixture);
+leaves_nothing('reporting');
+done_testing();

@@ -24,7 +24,7 @@ tidy() {
 		mapfile -t flags <bench/compile_flags.txt
 		flags+=(-Ibench -Ibench/src -isystem "$HEADERS")
 		;;
-	src/*/model/* | t/unit/*) flags=(-std=c++20 -Isrc) ;;
+	src/*/model/* | t/unit/*) flags=(-std=c++20 -It/unit/pg_fakes -Isrc) ;;
 	*) flags=(-std=c++20 -fno-exceptions -fno-rtti -D_GNU_SOURCE -Isrc -isystem "$HEADERS/server") ;;
 	esac
 	key=$({

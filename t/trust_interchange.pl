@@ -30,7 +30,7 @@ sub run_briefly
 	my ($node, $load, $kind) = @_;
 	$load->keep_promise($kind eq 'patched' && is_available($node, 'sequence_logging'));
 	$load->start($node);
-	$load->run_for(0.1 + rand 0.2);
+	$load->run_a_while;
 	return;
 }
 
@@ -111,7 +111,7 @@ sub test_logical_decoding
 	  for 'CREATE TABLE earlier AS SELECT key FROM commits',
 	  "SELECT pg_create_logical_replication_slot('slot', 'test_decoding')";
 	$load->start($node, mix => [ qw(commit two_phase_commit asynchronous_commit rollback append), $load->fetches ]);
-	$load->run_for(0.2);
+	$load->run_a_while;
 	$load->stop;
 	$client->rows('CHECKPOINT');
 

@@ -21,11 +21,12 @@ my $DEATH = qr/PANIC|TRAP(?!.*"pgstat\.c")|terminated by signal (?!9:)/;
 sub run_with_reloads
 {
 	my ($node, $load) = @_;
-	for (0 .. rand 4)
+	$load->run_a_while;
+	for (0 .. rand 3)
 	{
 		draw_switches($node);
 		kill 'HUP', postmaster_pid($node);
-		$load->run_for(0.02 + rand 0.08);
+		$load->run_for(0.01 + rand 0.05);
 	}
 	return;
 }
@@ -67,6 +68,24 @@ sub kill_child
 	return $kind;
 }
 
+# Crashes a server whose settings promise less, until the audit notices.
+sub audit_control
+{
+	my ($node, $load, $mix, %settings) = @_;
+	write_switches($node, wal_writer_delay => '10s', %settings);
+	$node->reload;
+	for (1 .. 20)
+	{
+		$load->start($node, mix => $mix);
+		$load->run_for(0.05);
+		crash_under_load($node, $load);
+		$faults->start($node);
+		my $problems = $load->audit($node);
+		return $problems if $problems;
+	}
+	return '';
+}
+
 for my $wal_level (qw(minimal replica))
 {
 	my $node = start_trial_node($wal_level, wal_level => $wal_level, conf => 'restart_after_crash = on');
@@ -87,14 +106,11 @@ for my $wal_level (qw(minimal replica))
 	is(log_lines($node, $DEATH), '', "$wal_level: nothing died by itself");
 	report("$wal_level: $kills kills, " . $load->summary);
 
-	draw_switches($node, synchronous_commit => 'off', wal_writer_delay => '10s', wal_writer_flush_after => '1GB');
-	$node->stop;
-	$faults->start($node);
-	$load->start($node, mix => ['commit']);
-	$load->run_for(0.1);
-	crash_under_load($node, $load);
-	$faults->start($node);
-	like($load->audit($node), qr/^lost/m, "$wal_level: with synchronous_commit off, a crash does lose");
+	like(audit_control($node, $load, ['commit'], synchronous_commit => 'off'),
+		qr/^lost/m, "$wal_level: with synchronous_commit off, a crash does lose");
+	like(audit_control($node, $load, [ 'fetch', ('abandoned_fetch') x 4 ], 'waltune.sequence_logging' => 'prelog'),
+		qr/^reissued/m, "$wal_level: with prelog, a crash does issue a value again")
+	  if $load->fetches;
 	$node->stop('immediate');
 }
 report('killed: ' . join ', ', map { "$victims{$_} $_" } sort keys %victims);

@@ -19,7 +19,7 @@ sub start_on_disk
 	my $node = start_trial_node("${type}_${wal_level}_$fsync", wal_level => $wal_level);
 	my $load = WalTune::Load->new($node);
 	$node->stop;
-	$node->append_conf('postgresql.conf', "fsync = $fsync");
+	$node->append_conf('postgresql.conf', "fsync = $fsync\nrecovery_init_sync_method = syncfs");
 	my ($disk, $reason) = WalTune::Disk->try_new(type => $type, megabytes => 640);
 	BAIL_OUT($reason) if !$disk;
 	$disk->take($node->data_dir);
@@ -33,7 +33,7 @@ sub cut_under_load
 {
 	my ($disk, $node, $load, %load_options) = @_;
 	$load->start($node, %load_options);
-	$load->run_for(0.05 + rand 0.4);
+	$load->run_a_while;
 	$faults->inject(sync => '/', delay => pick(1_000, 20_000));
 	$load->run_for(rand 0.1);
 	crash_under_load($node, $load);

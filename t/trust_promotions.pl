@@ -23,7 +23,7 @@ sub fail_over
 	my $receiver = WalTune::Client->new($standby)->value('SELECT pid FROM pg_stat_wal_receiver');
 
 	$load->start($primary, %load_options);
-	$load->run_for(0.05 + rand 0.3);
+	$load->run_a_while;
 	if ($freeze)
 	{
 		kill 'STOP', $receiver;

@@ -39,7 +39,7 @@ sub test_random_faults
 		$faults->start($node);
 		my ($postmaster, $offset) = (postmaster_pid($node), -s $node->logfile);
 		$load->start($node, tolerate => $STORAGE_ERRORS);
-		$load->run_for(rand 0.1);
+		$load->run_a_while;
 		$faults->inject(@fault);
 		$load->run_for(0.25);
 		$faults->clear;

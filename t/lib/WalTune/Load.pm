@@ -2,7 +2,7 @@
 #
 #     my $load = WalTune::Load->new($node);
 #     $load->start($node);
-#     $load->run_for(0.2);
+#     $load->run_a_while;
 #     kill 'QUIT', postmaster_pid($node);
 #     $load->run_until_disconnected;
 #     ...
@@ -13,7 +13,7 @@ use strict;
 use warnings FATAL => 'all';
 use Carp;
 use IO::Select;
-use List::Util qw(max);
+use List::Util qw(max uniq);
 use Test::More;
 use Time::HiRes qw(time sleep);
 use WalTune::Client;
@@ -73,13 +73,23 @@ sub _draw_mix
 sub start
 {
 	my ($self, $node, %options) = @_;
-	$self->{mix} = $options{mix} // [ $self->_draw_mix ];
+	my @mix = @{ $options{mix} // [ $self->_draw_mix ] };
+	my @quick = grep { /commit|fetch/ } @mix;
 	$self->{tolerate} = $options{tolerate};
 	$self->{errors} = 0;
-	note "mix: @{$self->{mix}}";
-	my @sessions = map {
-		+{ client => WalTune::Client->new($node), table => $_, steps => [], opening => [ @{ $options{opening} // [] } ] }
-	} @{ $self->{tables} };
+	note 'mix: ', join ' ', uniq @mix;
+	my @sessions;
+	for my $table (@{ $self->{tables} })
+	{
+		push @sessions, {
+			client => WalTune::Client->new($node),
+			table => $table,
+			# Otherwise every client would nearly always be in a slow operation.
+			mix => @quick && @sessions % 4 ? \@quick : \@mix,
+			opening => [ @{ $options{opening} // [] } ],
+			steps => [],
+		};
+	}
 	$self->{sessions} = { map { $_->{client}->handle => $_ } @sessions };
 	$self->_send_next($_) for @sessions;
 	return;
@@ -92,7 +102,7 @@ sub _send_next
 	if (!@$steps)
 	{
 		return delete $self->{sessions}{ $session->{client}->handle } if $self->{stopping};
-		my $name = shift @{ $session->{opening} } // WalTune::Operations::pick(@{ $self->{mix} });
+		my $name = shift @{ $session->{opening} } // WalTune::Operations::pick(@{ $session->{mix} });
 		@$steps = $self->{operations}{$name}->($session->{table}, ++$self->{last_number});
 	}
 	$session->{client}->send_query($steps->[0][0]);
@@ -163,6 +173,15 @@ sub run_until
 		$self->run_for(0.02);
 	}
 	return;
+}
+
+# Runs for a random time, but on a busy machine long enough to have done something.
+sub run_a_while
+{
+	my ($self) = @_;
+	my $enough = $self->{last_number} + 50 + rand 400;
+	$self->run_for(rand 0.3);
+	return $self->run_until(sub { $self->{last_number} > $enough });
 }
 
 sub run_until_disconnected

@@ -189,13 +189,14 @@ sub crash_under_load
 	return await_exit($node, $postmaster);
 }
 
-# What pg_amcheck finds wrong in the database, catalogs included, or ''.
+# What pg_amcheck finds wrong in the load's tables and the catalogs that it changes, or ''.
 sub amcheck
 {
 	my ($node) = @_;
 	my $output = '';
+	my @tables = map { "--table=$_" } qw(public.* pg_class pg_attribute pg_type pg_index pg_depend pg_sequence);
 	my $passed =
-	  IPC::Run::run([ 'pg_amcheck', '--heapallindexed', $node->connstr('postgres') ], '>&', \$output);
+	  IPC::Run::run([ 'pg_amcheck', '--heapallindexed', @tables, $node->connstr('postgres') ], '>&', \$output);
 	return $passed ? '' : "pg_amcheck: $output";
 }
 

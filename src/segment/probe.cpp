@@ -18,6 +18,8 @@ extern "C" {
 #include "storage/spin.h"
 }
 
+#include <cmath>
+
 namespace waltune::segment {
 namespace {
 
@@ -152,6 +154,8 @@ void probe(double seconds, ProbeResult& result) {
     SpinLockRelease(&shared->lock);
 }
 
+double rounded(double ms) { return std::round(ms * 1e4) / 1e4; }
+
 void add_rows(pg::RowSet& rows, const ProbeResult& result) {
     const auto add = [&](Trial trial, const char* test, model::SyncMethod method, int bytes) {
         const bool is_data = trial >= Trial::small_data_file;
@@ -159,8 +163,8 @@ void add_rows(pg::RowSet& rows, const ProbeResult& result) {
         const model::Samples& times = result[trial];
         if (times.count > 0)
             rows.add(is_data ? "data" : "wal", where.name, where.copy_on_write, test,
-                     model::name_of(method), bytes, times.count, times.median(),
-                     times.quantile(0.25), times.quantile(0.75));
+                     model::name_of(method), bytes, times.count, rounded(times.median()),
+                     rounded(times.quantile(0.25)), rounded(times.quantile(0.75)));
     };
     const int flush_bytes = result.file_bytes / model::flushes_in(result.file_bytes);
     constexpr auto fsync = model::SyncMethod::fsync;

@@ -23,7 +23,8 @@ using model::Trial;
 // The server removes files with these prefixes after a crash. Nameless files would need no removal,
 // but btrfs and ZFS do not flush those.
 constexpr const char* recycled_path = XLOGDIR "/xlogtemp.probe_old";
-constexpr const char* fresh_path = XLOGDIR "/xlogtemp.probe_new";
+constexpr const char* zero_filled_path = XLOGDIR "/xlogtemp.probe_zeros";
+constexpr const char* sparse_path = XLOGDIR "/xlogtemp.probe_sparse";
 constexpr const char* temporary_folder = "base/pgsql_tmp";
 constexpr const char* data_path = "base/pgsql_tmp/pgsql_tmp.waltune_probe";
 
@@ -73,10 +74,12 @@ public:
                 fail("fsync", path_);
     }
 
-    void drop_from_cache() const {
+    void close_as_segment() const {
 #ifdef POSIX_FADV_DONTNEED
-        (void)posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+        if (drops_finished_segments())
+            (void)posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
 #endif
+        close();
     }
 
     void close() const {
@@ -146,11 +149,11 @@ Trials::Trials(int file_bytes, SyncMethod server_method)
         fail("create directory", temporary_folder);
     remove_files();
     make_wal_file(recycled_path, true);
-    walk(recycled_path, server_method);
+    walk_with(server_method);
 }
 
 void Trials::remove_files() {
-    for (const char* path : {recycled_path, fresh_path, data_path})
+    for (const char* path : {recycled_path, zero_filled_path, sparse_path, data_path})
         if (unlink(path) != 0 && errno != ENOENT)
             ereport(LOG, errcode_for_file_access(),
                     errmsg("could not remove file \"%s\": %m", path));
@@ -170,8 +173,8 @@ double Trials::make_wal_file(const char* path, bool zero_fill) {
     return elapsed;
 }
 
-double Trials::walk(const char* path, SyncMethod method) {
-    const OpenFile file(path, O_RDWR, method);
+double Trials::walk_with(SyncMethod method) {
+    const OpenFile file(recycled_path, O_RDWR, method);
     int flushes = 0;
     const std::uint64_t start = pg::now_ns();
     for (model::FlushPattern pattern(file_bytes_); const auto write = pattern.next(); flushes++) {
@@ -179,10 +182,37 @@ double Trials::walk(const char* path, SyncMethod method) {
         file.flush();
     }
     const double elapsed = ms_since(start);
-    if (drops_finished_segments())
-        file.drop_from_cache();
-    file.close();
+    file.close_as_segment();
     return elapsed / flushes;
+}
+
+// These differ by a few percent on some disks, whose speed drifts by more than that within one
+// file. So the files take turns at each flush.
+void Trials::compare_kinds_of_file(model::ProbeResult& result) {
+    constexpr std::array kinds{Trial::recycled, Trial::zero_filled, Trial::sparse};
+
+    result[Trial::make_zero_filled].add(make_wal_file(zero_filled_path, true));
+    result[Trial::make_sparse].add(make_wal_file(sparse_path, false));
+    const std::array files{OpenFile(recycled_path, O_RDWR, server_method_),
+                           OpenFile(zero_filled_path, O_RDWR, server_method_),
+                           OpenFile(sparse_path, O_RDWR, server_method_)};
+
+    std::array<double, kinds.size()> elapsed{};
+    int flushes = 0;
+    for (model::FlushPattern pattern(file_bytes_); const auto write = pattern.next(); flushes++)
+        for (const std::size_t kind : model::order_of_three(result.rounds() + flushes)) {
+            const std::uint64_t start = pg::now_ns();
+            files[kind].write(noise_ + write->offset, write->bytes, write->offset);
+            files[kind].flush();
+            elapsed[kind] += ms_since(start);
+        }
+
+    for (std::size_t kind = 0; kind < kinds.size(); kind++) {
+        files[kind].close_as_segment();
+        result[kinds[kind]].add(elapsed[kind] / flushes);
+    }
+    remove_and_settle(zero_filled_path, XLOGDIR);
+    remove_and_settle(sparse_path, XLOGDIR);
 }
 
 double Trials::write_in_bulk() {
@@ -191,9 +221,7 @@ double Trials::write_in_bulk() {
     file.write(noise_, file_bytes_, 0);
     file.flush();
     const double elapsed = ms_since(start);
-    if (drops_finished_segments())
-        file.drop_from_cache();
-    file.close();
+    file.close_as_segment();
     return elapsed;
 }
 
@@ -212,21 +240,9 @@ double Trials::make_data_file(int bytes) {
 
 void Trials::run(Trial trial, model::ProbeResult& result) {
     switch (trial) {
-    case Trial::recycled: {
-        const double time = walk(recycled_path, server_method_);
-        result[trial].add(time);
-        result[model::trial_with(server_method_)].add(time);
+    case Trial::recycled:
+        compare_kinds_of_file(result);
         break;
-    }
-    case Trial::zero_filled:
-    case Trial::sparse: {
-        const bool zero_fill = trial == Trial::zero_filled;
-        result[zero_fill ? Trial::make_zero_filled : Trial::make_sparse].add(
-            make_wal_file(fresh_path, zero_fill));
-        result[trial].add(walk(fresh_path, server_method_));
-        remove_and_settle(fresh_path, XLOGDIR);
-        break;
-    }
     case Trial::bulk:
         result[trial].add(write_in_bulk());
         break;
@@ -239,8 +255,8 @@ void Trials::run(Trial trial, model::ProbeResult& result) {
     default:
         // The rest were measured along with those above.
         if (const auto method = model::method_tried_by(trial);
-            method.has_value() && *method != server_method_ && is_supported(*method))
-            result[trial].add(walk(recycled_path, *method));
+            method.has_value() && is_supported(*method))
+            result[trial].add(walk_with(*method));
     }
 }
 

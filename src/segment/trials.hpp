@@ -23,7 +23,8 @@ public:
 private:
     void run(model::Trial trial, model::ProbeResult& result);
     double make_wal_file(const char* path, bool zero_fill);
-    double walk(const char* path, model::SyncMethod method);
+    double walk_with(model::SyncMethod method);
+    void compare_kinds_of_file(model::ProbeResult& result);
     double write_in_bulk();
     double make_data_file(int bytes);
 

@@ -91,6 +91,13 @@ TEST(ProbeOrder, RunsEachTrialOnceAndVariesItsPredecessor) {
     EXPECT_GE(before_sparse.size(), trial_count - 2);
 }
 
+TEST(ProbeOrder, GivesThreeFilesEveryOrder) {
+    std::set<std::array<std::size_t, 3>> orders;
+    for (int turn = 7; turn < 13; turn++)
+        orders.insert(order_of_three(turn));
+    EXPECT_EQ(orders.size(), 6U);
+}
+
 TEST(FlushPattern, CoversTheFileInWholePagesAndRewritesPartialOnes) {
     int end = 0;
     int rewrites = 0;

@@ -28,9 +28,16 @@ std::array<Trial, trial_count> order_of_round(int round) {
     return order;
 }
 
+std::array<std::size_t, 3> order_of_three(int turn) {
+    std::array<std::size_t, 3> order{0, 1, 2};
+    for (int i = 0; i < turn % 6; i++)
+        std::next_permutation(order.begin(), order.end());
+    return order;
+}
+
 std::optional<FlushPattern::Write> FlushPattern::next() {
-    // From one small row to a few page images.
-    constexpr std::array commit_bytes{200, 9'000, 1'500, 30'000};
+    // From one small row to a group of commits with page images.
+    constexpr std::array commit_bytes{500, 17'000, 6'000, 60'000, 2'000};
 
     if (position_ == file_bytes_)
         return std::nullopt;
@@ -48,8 +55,8 @@ int flushes_in(int file_bytes) {
 }
 
 std::uint64_t bytes_written_by_round(int file_bytes) {
-    // Three kinds of file, and each method but the server's.
-    constexpr std::uint64_t walks = 3 + sync_method_names.size() - 1;
+    // Three kinds of file, and each method.
+    constexpr std::uint64_t walks = 3 + sync_method_names.size();
     constexpr std::uint64_t whole_files = 3;
 
     const std::uint64_t walk = file_bytes + std::uint64_t{page_bytes} * flushes_in(file_bytes);

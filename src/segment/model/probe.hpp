@@ -55,6 +55,9 @@ std::optional<SyncMethod> method_tried_by(Trial trial);
 // A different order each round, so that no trial always runs in the wake of the same other.
 std::array<Trial, trial_count> order_of_round(int round);
 
+// Each of the six orders in turn.
+std::array<std::size_t, 3> order_of_three(int turn);
+
 inline constexpr int page_bytes = 8192;
 
 // Walks through a file as commits of mixed sizes do: each flush writes whole pages, beginning with

@@ -11,7 +11,9 @@
 #include "pg/wait_event.hpp"
 
 extern "C" {
+#include "access/xact.h"
 #include "access/xlog.h"
+#include "utils/timestamp.h"
 }
 
 namespace waltune::commit {
@@ -31,11 +33,12 @@ struct Shared {
     // Only the queue's leader touches it.
     GatherController controller;
     // Every committer reads this, so it is written only when it has changed much.
-    alignas(pg::cache_line) std::atomic<std::uint64_t> patience_ns;
+    alignas(pg::cache_line) std::atomic<std::uint64_t> flush_ns;
 };
 
 Shared* shared = nullptr;
 Regularity my_regularity;
+TimestampTz my_last_commit = 0;
 
 void initialize(void*, void* memory) {
     shared = new (memory) Shared();
@@ -44,20 +47,22 @@ void initialize(void*, void* memory) {
 }
 
 bool is_regular() {
-    return my_regularity.arrives_as_regular(pg::now_ns(),
-                                            shared->patience_ns.load(std::memory_order_relaxed));
+    const TimestampTz pause_us = GetCurrentTransactionStartTimestamp() - my_last_commit;
+    return my_regularity.commits_as_regular(
+        static_cast<std::uint64_t>(std::max<TimestampTz>(pause_us, 0)) * 1000,
+        shared->flush_ns.load(std::memory_order_relaxed));
 }
 
-void count_and_note_release(const core::FlushReport* report) {
+void count_and_note_commit(const core::FlushReport* report) {
     count_request(report);
     if (report->is_commit)
-        my_regularity.released(pg::now_ns());
+        my_last_commit = GetCurrentTimestamp();
 }
 
-void publish_patience(std::uint64_t patience_ns) {
-    const std::uint64_t published = shared->patience_ns.load(std::memory_order_relaxed);
-    if (std::max(patience_ns, published) - std::min(patience_ns, published) > published / 8)
-        shared->patience_ns.store(patience_ns, std::memory_order_relaxed);
+void publish_flush_time(std::uint64_t flush_ns) {
+    const std::uint64_t published = shared->flush_ns.load(std::memory_order_relaxed);
+    if (std::max(flush_ns, published) - std::min(flush_ns, published) > published / 8)
+        shared->flush_ns.store(flush_ns, std::memory_order_relaxed);
 }
 
 bool commit_delay_applies() { return CommitDelay > 0 && enableFsync; }
@@ -69,14 +74,15 @@ void plan_next_flush(const core::FlushGroup* group, core::FlushPlan* plan) {
                                                              .flush_ns = group->flush_ns,
                                                              .released = group->size,
                                                              .waiting = group->waiting,
-                                                             .regulars = group->regulars});
-    publish_patience(shared->controller.patience_ns());
+                                                             .regulars = group->regulars,
+                                                             .timed_out = group->timed_out});
+    publish_flush_time(shared->controller.flush_ns());
     *plan = {.regulars = chosen.regulars, .timeout_ns = chosen.timeout_ns};
 }
 
 void assign_mode(int mode) {
     if (auto* api = report_patch.api())
-        api->report_hook = mode == adaptive ? count_and_note_release : count_request;
+        api->report_hook = mode == adaptive ? count_and_note_commit : count_request;
     if (auto* api = queue_patch.api()) {
         api->enabled = mode != off;
         api->group_hook = count_group;

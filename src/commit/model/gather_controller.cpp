@@ -2,25 +2,34 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 namespace waltune::commit {
 namespace {
 
 constexpr std::uint64_t ms = 1'000'000;
 
-constexpr std::uint64_t most_patience_ns = 50 * ms;
+// The delays to choose from, in sixteenths of a flush.
+constexpr std::array<std::uint64_t, 7> delays{1, 2, 3, 4, 6, 8, 12};
+constexpr std::uint32_t more_than_can_come = std::numeric_limits<std::uint32_t>::max();
+
+constexpr std::uint64_t most_timeout_ns = 50 * ms;
 constexpr std::uint64_t least_slice_ns = 5 * ms;
+constexpr std::uint64_t long_slice_ns = 30 * ms;
 // A gap between flushes that says the clients were away, and nothing about the policy.
 constexpr std::uint64_t idle_ns = 250 * ms;
 
 // The rest between trials doubles while challengers lose. The longest leaves time to stop
-// gathering within a second.
+// gathering within a second. Starting is less urgent, so on a slow device it may take longer.
 constexpr std::uint64_t least_rest_ns = 20 * ms;
 constexpr std::uint64_t most_rest_ns = 500 * ms;
 
-constexpr int wins_to_take_over = 3;
+constexpr int rounds_to_take_over = 3;
 // Gathering adds latency for some, so it must earn its place; a draw goes to flushing at once.
-constexpr double margin = 1.03;
+constexpr double margin = 0.03;
+constexpr double most_lead = 0.15;
+// Below this share, no delay could do better than rejoining.
+constexpr double rare_timeouts = 0.03;
 
 void blend(double& average, double sample, double weight) {
     average += (sample - average) * weight;
@@ -28,8 +37,8 @@ void blend(double& average, double sample, double weight) {
 
 } // namespace
 
-std::uint64_t GatherController::patience_ns() const {
-    return std::min(static_cast<std::uint64_t>(flush_ns_), most_patience_ns);
+std::uint64_t GatherController::flush_ns() const {
+    return std::min(static_cast<std::uint64_t>(flush_ns_), most_timeout_ns);
 }
 
 GatherPlan GatherController::plan_after(const FinishedFlush& flush) {
@@ -38,26 +47,26 @@ GatherPlan GatherController::plan_after(const FinishedFlush& flush) {
     const bool was_idle = flush.now_ns - last_flush_ns_ > idle_ns + flush.flush_ns;
     last_flush_ns_ = flush.now_ns;
 
-    if (was_idle)
+    if (was_idle) {
         next_trial_ns_ = rest_ns_ = turn_ = 0;
+        challenger_ = rejoin;
+    }
     if (was_idle || !regulars_prevail()) {
         stand_down();
         return {};
     }
 
-    if (slice_.began_ns == 0) {
-        slice_.began_ns = flush.now_ns;
-    } else {
-        slice_.flushes++;
-        slice_.released += flush.released;
-        // An even number, because two groups that take turns can differ in size.
-        if (slice_.flushes % 2 == 0 && flush.now_ns - slice_.began_ns >= least_slice_ns)
-            finish_slice(flush.now_ns);
-    }
+    extend_slice(flush);
+    return plan_for(flush.regulars);
+}
 
-    if (policy() == eager || flush.regulars < 2)
+GatherPlan GatherController::plan_for(std::uint32_t regulars) const {
+    if (policy() == eager || (policy() == rejoin && regulars < 2))
         return {};
-    return {.regulars = flush.regulars, .timeout_ns = patience_ns() >> (policy() - longest)};
+    if (policy() == rejoin)
+        return {.regulars = regulars, .timeout_ns = flush_ns()};
+    return {.regulars = more_than_can_come,
+            .timeout_ns = flush_ns() * delays[policy() - first_delay] / 16};
 }
 
 void GatherController::learn(const FinishedFlush& flush) {
@@ -69,6 +78,8 @@ void GatherController::learn(const FinishedFlush& flush) {
         blend(flush_ns_, std::min(took, 2 * flush_ns_), 1.0 / 8);
     blend(regulars_, flush.regulars, 1.0 / 16);
     blend(committers_, static_cast<double>(flush.released) + flush.waiting, 1.0 / 16);
+    if (policy() == rejoin)
+        blend(timeouts_, flush.timed_out ? 1 : 0, 1.0 / 16);
 }
 
 // Otherwise even a trial would delay the many for the sake of a few.
@@ -78,9 +89,31 @@ bool GatherController::regulars_prevail() const {
 
 void GatherController::stand_down() {
     incumbent_ = eager;
+    if (challenger_ == eager)
+        challenger_ = rejoin;
     in_trial_ = false;
-    wins_ = 0;
+    rounds_ = 0;
+    lead_ = 0;
     slice_ = {};
+}
+
+// Groups that take turns can differ in size, so a slice should span whole turns. There are two
+// groups where rejoining pays, and up to four where a delay does. A slow device gets short slices
+// all the same, to keep trials cheap and the reaction quick.
+void GatherController::extend_slice(const FinishedFlush& flush) {
+    const bool has_delay = std::max(incumbent_, challenger_) >= first_delay;
+    const std::uint64_t affordable = long_slice_ns / std::max<std::uint64_t>(flush_ns(), 1);
+    const std::uint32_t turn = !has_delay ? 2 : affordable >= 10 ? 12 : affordable >= 3 ? 6 : 4;
+
+    if (slice_.flushes == 0 && slice_.left_out < std::max(turn / 4, 1U)) {
+        slice_.left_out++;
+        slice_.began_ns = flush.now_ns;
+        return;
+    }
+    slice_.flushes++;
+    slice_.released += flush.released;
+    if (slice_.flushes % turn == 0 && flush.now_ns - slice_.began_ns >= least_slice_ns)
+        finish_slice(flush.now_ns);
 }
 
 void GatherController::finish_slice(std::uint64_t now_ns) {
@@ -93,43 +126,56 @@ void GatherController::finish_slice(std::uint64_t now_ns) {
         judge_trial(rate, now_ns);
     } else if (now_ns >= next_trial_ns_) {
         incumbent_rate_ = rate;
-        if (wins_ == 0)
-            challenger_ = next_challenger();
         in_trial_ = true;
     }
 }
 
+// A challenger must stay ahead through every round, so one that is plainly worse costs one slice.
 void GatherController::judge_trial(double rate, std::uint64_t now_ns) {
-    const double to_beat =
-        challenger_ == eager ? incumbent_rate_ / margin : incumbent_rate_ * margin;
-    if (rate > to_beat) {
-        if (++wins_ < wins_to_take_over) {
-            // Something may have changed: if this challenger falls short, look again soon.
-            if (challenger_ == eager)
-                rest_ns_ /= 4;
-            return;
-        }
+    const double gain = (rate - incumbent_rate_) / (rate + incumbent_rate_) * 2;
+    // One stall must not decide the trial.
+    lead_ += std::clamp(gain + (challenger_ == eager ? margin : -margin), -most_lead, most_lead);
+    if (lead_ > 0 && ++rounds_ < rounds_to_take_over)
+        return;
+
+    const bool was_eager = challenger_ == eager;
+    if (lead_ > 0) {
         incumbent_ = challenger_;
         rest_ns_ = 0;
+    } else if (was_eager && rounds_ > 0) {
+        rest_ns_ /= 4; // something may have changed
     }
-    wins_ = 0;
+    rounds_ = 0;
+    lead_ = 0;
 
-    // Another timeout is tried straight after flushing at once, so that one rest serves both.
-    if (gathering() && challenger_ == eager)
+    // One rest serves both the trial of flushing at once and that of another way to gather.
+    if (gathering() && was_eager && (incumbent_ != rejoin || timeouts_ > rare_timeouts)) {
+        challenger_ = other_way_to_gather();
         return;
-    rest_ns_ = std::clamp(2 * rest_ns_, least_rest_ns, most_rest_ns);
+    }
+    challenger_ = gathering() ? eager : other_way_to_gather();
+    const std::uint64_t most = std::max(most_rest_ns, gathering() ? 0 : 400 * flush_ns());
+    rest_ns_ = std::clamp(2 * rest_ns_, least_rest_ns, most);
     next_trial_ns_ = now_ns + rest_ns_;
 }
 
-GatherController::Policy GatherController::next_challenger() {
-    if (!gathering()) {
-        constexpr std::array<Policy, 4> timeouts{longest, longest + 2, longest, longest + 1};
-        return timeouts[turn_++ % timeouts.size()];
-    }
-    if (challenger_ != eager)
-        return eager;
-    const bool shorter = incumbent_ == longest || (incumbent_ != shortest && turn_++ % 2 == 0);
-    return shorter ? incumbent_ + 1 : incumbent_ - 1;
+GatherController::Policy GatherController::other_way_to_gather() {
+    const auto in_turn = [this](std::initializer_list<Policy> policies) {
+        return std::data(policies)[turn_++ % policies.size()];
+    };
+    constexpr Policy eighth = first_delay + 1;
+    constexpr Policy quarter = first_delay + 3;
+    constexpr Policy half = first_delay + 5;
+    constexpr Policy last_delay = first_delay + delays.size() - 1;
+
+    if (incumbent_ == eager)
+        return in_turn({quarter, rejoin, eighth, half, rejoin});
+    if (incumbent_ == rejoin)
+        return in_turn({quarter, eighth, half});
+    const Policy shorter = std::max(incumbent_ - 2, first_delay);
+    const Policy longer = std::min(incumbent_ + 2, last_delay);
+    const Policy other = in_turn({incumbent_ - 1, longer, rejoin, shorter, incumbent_ + 1});
+    return other == incumbent_ || other > last_delay ? rejoin : other;
 }
 
 } // namespace waltune::commit

@@ -17,6 +17,7 @@ struct FinishedFlush {
     std::uint32_t released;
     std::uint32_t waiting;  // left for the next flush
     std::uint32_t regulars; // among the released and the waiting; see Regularity
+    bool timed_out;         // whether it was gathered for until the plan's timeout
 };
 
 // Flush once this many regulars wait, or after the timeout. No regulars means at once.
@@ -29,21 +30,26 @@ class GatherController {
 public:
     GatherPlan plan_after(const FinishedFlush& flush);
 
-    // The longest that anyone is worth waiting for.
-    std::uint64_t patience_ns() const;
+    // How long a flush usually takes. Nobody is waited for any longer.
+    std::uint64_t flush_ns() const;
 
     // Apart from trials.
     bool gathering() const { return incumbent_ != eager; }
 
 private:
-    // A policy is not to gather at all, or the timeout: 1 is the patience, 2 half of it, and so on.
     using Policy = int;
+    // Flush at once.
     static constexpr Policy eager = 0;
-    static constexpr Policy longest = 1;
-    static constexpr Policy shortest = 5;
+    // Wait until as many regulars are there as the last flush saw.
+    static constexpr Policy rejoin = 1;
+    // This and the policies after it wait for ever larger shares of a flush's time. That serves
+    // where the number to expect is unknown, as when a commit frees a lock that others wait for.
+    static constexpr Policy first_delay = 2;
 
-    // A run of flushes under one policy. The first, which the previous policy shaped, is left out.
+    // A run of flushes under one policy. The first few, which the previous policy shaped, are left
+    // out.
     struct Slice {
+        std::uint32_t left_out = 0;
         std::uint64_t began_ns = 0;
         std::uint32_t flushes = 0;
         std::uint64_t released = 0;
@@ -52,24 +58,28 @@ private:
     void learn(const FinishedFlush& flush);
     bool regulars_prevail() const;
     void stand_down();
+    void extend_slice(const FinishedFlush& flush);
     void finish_slice(std::uint64_t now_ns);
     void judge_trial(double rate, std::uint64_t now_ns);
-    Policy next_challenger();
+    Policy other_way_to_gather();
+    GatherPlan plan_for(std::uint32_t regulars) const;
     Policy policy() const { return in_trial_ ? challenger_ : incumbent_; }
 
     // Moving averages over flushes.
     double flush_ns_ = 0;
     double regulars_ = 0;
     double committers_ = 0;
+    double timeouts_ = 0;
 
     std::uint64_t last_flush_ns_ = 0;
     Slice slice_;
     Policy incumbent_ = eager;
     double incumbent_rate_ = 0;
 
-    Policy challenger_ = eager;
+    Policy challenger_ = rejoin;
     bool in_trial_ = false;
-    int wins_ = 0;
+    int rounds_ = 0;
+    double lead_ = 0; // the challenger's, as a sum of relative gains
     unsigned turn_ = 0;
     std::uint64_t rest_ns_ = 0;
     std::uint64_t next_trial_ns_ = 0;

@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Checks the Promela models in t/spin exhaustively, and that the same check
+# catches each fault that they can plant. With LARGE=1 they have more processes,
+# and take minutes.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+folder=$BUILD/spin
+passed=0
+
+# verify MODEL [DEFINITION...]: leaves the verifier's output in pan.log.
+verify() {
+	local model=$1
+	shift
+	spin "${@/#/-D}" -a "$ROOT/t/spin/$model.pml" >pan.log || die "spin rejects $model.pml" "$(cat pan.log)"
+	# The verifier's source names the model, whose path would defeat ccache.
+	sed -i "s|$ROOT/||g" pan.*
+	cc "-O${LARGE:-0}" -w -DSAFETY -DNOFAIR -DMEMLIM=8192 -c pan.c
+	cc -o pan pan.o
+	./pan -n -w22 >pan.log || true
+}
+
+pass() {
+	say "ok: $*"
+	passed=$((passed + 1))
+}
+
+# holds MODEL [DEFINITION...]
+holds() {
+	verify "$@"
+	if ! grep -q 'errors: 0$' pan.log || grep -qE 'not completed|depth too small' pan.log; then
+		die "the model fails: $*" "$(head -n 12 pan.log)" "Spin's files are in ${folder#"$ROOT"/}."
+	fi
+	pass "$* holds in $(awk '/states, stored/ { print $1 }' pan.log) states"
+}
+
+# caught SYMPTOM MODEL DEFINITION...
+caught() {
+	local symptom=$1
+	shift
+	verify "$@"
+	grep -q "^pan:1: $symptom" pan.log || die "a planted fault goes unnoticed: $*" "$(head -n 12 pan.log)"
+	pass "$* is caught: $symptom"
+}
+
+lock spin
+"$ROOT/scripts/install-packages.sh" server test
+use_ccache
+mkdir -p "$folder"
+cd "$folder"
+
+holds flush_queue ${LARGE:+PROCESSES=4 REQUESTS=4}
+caught 'invalid end state' flush_queue LOSE_LATE_FOLLOWER
+caught 'assertion violated' flush_queue KEEPER_DESERTS
+caught 'assertion violated' flush_queue RELEASE_ALL
+
+holds insert_wait RECORDS=4 ${LARGE:+INSERTERS=4}
+holds insert_wait RECORDS=4 LOCKS=1
+holds insert_wait SCANNER
+caught 'invalid end state' insert_wait NO_SECOND_TRY
+caught 'invalid end state' insert_wait STOCK_WAKES_NOBODY
+caught 'invalid end state' insert_wait SWALLOW_WAKEUP RECORDS=4 LOCKS=1
+caught 'assertion violated' insert_wait SCANNER PUBLISH_LATE
+
+echo "$passed passed, 0 failed"

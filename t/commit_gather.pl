@@ -1,0 +1,64 @@
+# Gathering on a slow device: when it starts, and when it does not.
+use strict;
+use warnings FATAL => 'all';
+use IPC::Run;
+use PostgreSQL::Test::Utils;
+use Test::More;
+use WalTune::Client;
+use WalTune::Test;
+
+my $node = start_node('main', conf => "fsync = on\nautovacuum = off\nlog_statement = none");
+skip_all_unless_available($node, 'group_flush');
+
+my $folder = PostgreSQL::Test::Utils::tempdir();
+system_or_bail($ENV{CXX} || 'c++', qw(-shared -fPIC -o), "$folder/delay.so", 'bench/fsync_delay/fsync_delay.cpp');
+$node->append_conf('postgresql.conf', 'waltune.group_flush = adaptive');
+$node->stop;
+{
+	local $ENV{LD_PRELOAD} = "$folder/delay.so";
+	local $ENV{PG_WALTUNE_FSYNC_DELAY_US} = 20_000;
+	$node->start;
+}
+my $observer = WalTune::Client->new($node);
+
+my $COMMIT = "SELECT pg_logical_emit_message(true, 't', 'x')";
+my $FLUSH = "SELECT pg_logical_emit_message(false, 't', 'x', true)";
+
+# Has clients repeat a script until a second stretch of that many requests has
+# passed, and returns the figure that $expression gives for it.
+sub measure
+{
+	my ($clients, $script, $requests, $expression) = @_;
+	unlink "$folder/script";
+	append_to_file("$folder/script", $script);
+	my $pgbench = IPC::Run::start([ qw(pgbench -n -T 600 -c), $clients, '-f', "$folder/script", $node->connstr('postgres') ],
+		'>&', \my $output);
+	for (1, 2)
+	{
+		$observer->rows("SELECT waltune.reset_stats('commit')");
+		$observer->await("SELECT requests >= $requests FROM waltune.stat_flush");
+	}
+	my $figure = $observer->value("SELECT $expression FROM waltune.stat_flush");
+	$pgbench->kill_kill;
+	$observer->await("SELECT count(*) = 0 FROM pg_stat_activity WHERE query LIKE '%emit_message%' AND pid <> pg_backend_pid()");
+	return $figure;
+}
+
+cmp_ok(measure(4, $COMMIT, 200, 'commits::float / flushes'), '>', 2.5, 'four clients no longer take turns in pairs');
+cmp_ok($observer->value('SELECT gather_time FROM waltune.stat_flush'), '>', 0, 'the gathering is timed');
+is(measure(1, $COMMIT, 15, 'gathers'), 0, 'one client is not kept waiting');
+is(measure(4, "\\sleep 100 ms\n$COMMIT", 24, 'gathers'), 0, 'nor are clients that pause');
+
+SKIP:
+{
+	skip 'a message cannot be flushed before PostgreSQL 17', 1 if $node->pg_version < 17;
+	is(measure(4, $FLUSH, 60, 'gathers + commits'), 0, 'nor is a flush that is no commit');
+}
+
+change_settings($node, commit_delay => 1, commit_siblings => 100);
+is(measure(4, $COMMIT, 60, 'gathers'), 0, 'a commit_delay wins');
+
+change_settings($node, commit_delay => 15_000, commit_siblings => 0);
+cmp_ok(measure(4, $COMMIT, 40, 'commits::float / flushes'), '>', 2.5, 'and the leader flushes for those who came during it');
+
+done_testing();

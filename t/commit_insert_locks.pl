@@ -1,0 +1,154 @@
+# Waiting on the WAL insertion locks, with inserters stopped in mid-record.
+use strict;
+use warnings FATAL => 'all';
+use PostgreSQL::Test::Utils;
+use Test::More;
+use WalTune::Client;
+use WalTune::Test;
+
+plan skip_all => 'this server has no injection points' if !has_injection_points();
+my $node = start_node('main', no_data_checksums => 1, conf => "autovacuum = off\nwal_writer_delay = 10s\nmax_connections = 20");
+skip_all_unless_available($node, 'insert_locks', 'insert_lock_wait');
+$node->safe_psql('postgres', 'CREATE EXTENSION injection_points; CREATE EXTENSION pg_buffercache; CREATE TABLE t (n int)');
+# From now on, merely reading the catalogs writes no WAL.
+$node->safe_psql('postgres', 'VACUUM FREEZE');
+
+my $POINT = 'wal-insert-after-reserve';
+my $RECORD = "SELECT pg_logical_emit_message(false, 't', 'x')";
+my $observer;
+
+sub restart_with
+{
+	my ($locks, $wait) = @_;
+	$node->append_conf('postgresql.conf', "waltune.insert_locks = $locks\nwaltune.insert_lock_wait = $wait");
+	$node->restart;
+	$observer = WalTune::Client->new($node);
+	$observer->rows("SELECT injection_points_attach('$POINT', 'wait')");
+	return;
+}
+
+sub await_wait_event
+{
+	my ($client, $event) = @_;
+	my $pid = $client->pid;
+	$observer->await("SELECT wait_event = '$event' FROM pg_stat_activity WHERE pid = $pid");
+	return $client;
+}
+
+sub start_query
+{
+	my ($sql) = @_;
+	return WalTune::Client->new($node)->send_query($sql);
+}
+
+# A client that holds an insertion lock and has reserved its space.
+sub stuck_inserter
+{
+	my $client = WalTune::Client->new($node);
+	# The wait must find its shared memory attached: it runs in a critical section.
+	$client->rows("SELECT injection_points_set_local(), injection_points_load('$POINT')");
+	return await_wait_event($client->send_query($RECORD), $POINT);
+}
+
+# Lets go the stuck inserter that holds the lowest of the module's wait slots.
+sub release
+{
+	my ($client) = @_;
+	$observer->rows("SELECT injection_points_wakeup('$POINT')");
+	return succeeds($client);
+}
+
+sub succeeds
+{
+	my ($client) = @_;
+	my $reply = $client->await_reply;
+	return !$reply->{lost} && !$reply->{sqlstate};
+}
+
+sub total
+{
+	my ($column) = @_;
+	return $observer->value("SELECT sum($column) FROM waltune.stat_insert_locks");
+}
+
+subtest 'an inserter takes whichever lock is free' => sub {
+	restart_with(2, 'scalable');
+	my $stuck = stuck_inserter();
+	# Open together, these prefer both locks between them.
+	my @clients = map { WalTune::Client->new($node) } 1 .. 4;
+	ok(succeeds($_->send_query($RECORD)), 'an insertion passes the stuck one') for @clients;
+	is(total('sleeps'), 0, 'without sleeping');
+	ok(release($stuck), 'the stuck one finishes');
+};
+
+subtest 'when all are held, any release wakes the sleepers' => sub {
+	my @stuck = (stuck_inserter(), stuck_inserter());
+	my @sleepers = map { await_wait_event(start_query("SET waltune.track_timing = on; $RECORD"), 'WALInsert') } 1 .. 4;
+	ok(release($stuck[0]), 'one lock comes free');
+	ok(succeeds($_), 'a sleeper gets through') for @sleepers;
+	cmp_ok(total('sleeps'), '>=', 4, 'the sleeps are counted');
+	cmp_ok(total('sleep_time'), '>', 0, 'and timed');
+	ok(release($stuck[1]), 'the other was held all along');
+};
+
+subtest 'a holder that waits the stock way wakes them too' => sub {
+	restart_with(1, 'stock');
+	my $stuck = stuck_inserter();
+	my $stock = await_wait_event(start_query($RECORD), 'WALInsert');
+	$observer->rows('ALTER SYSTEM SET waltune.insert_lock_wait = scalable');
+	$node->reload;
+	$observer->await("SELECT current_setting('waltune.insert_lock_wait') = 'scalable'");
+	my $scalable = await_wait_event(start_query($RECORD), 'WALInsert');
+	ok(release($stuck), 'the lock comes free');
+	ok(succeeds($stock) && succeeds($scalable), 'both kinds of sleeper get through');
+	$observer->rows('ALTER SYSTEM RESET waltune.insert_lock_wait');
+};
+
+for my $wait (qw(stock scalable))
+{
+	subtest "$wait: a flush and the records around it" => sub {
+		restart_with(128, $wait);
+		my $writer = WalTune::Client->new($node);
+		$writer->rows('INSERT INTO t VALUES (0)');
+		$writer->rows('BEGIN; INSERT INTO t VALUES (1)');
+		my $stuck = stuck_inserter();
+
+		# Writing the page out takes a flush of the insertion's record.
+		my $earlier = start_query("SELECT pg_buffercache_evict_relation('t')");
+		if ($wait eq 'scalable')
+		{
+			ok(succeeds($earlier), 'a flush does not wait for a later record');
+			is(total('finish_waits'), 0, 'nor is a wait counted');
+		}
+		else
+		{
+			await_wait_event($earlier, 'WALInsert');
+			pass('a flush waits for a later record');
+		}
+
+		my $later = await_wait_event($writer->send_query('COMMIT'), 'WALInsert');
+		pass('a commit waits for an earlier record');
+		ok(release($stuck) && succeeds($later), 'until it is copied');
+		ok(succeeds($earlier), 'as does the flush') if $wait eq 'stock';
+		cmp_ok(total('finish_waits'), '>=', 1, 'the wait is counted');
+		is($observer->value('SELECT count(*) FROM waltune.stat_insert_locks'), 128, 'a row for each lock');
+	};
+}
+
+subtest 'a segment switch collects every lock' => sub {
+	restart_with(2, 'scalable');
+	my $stuck = stuck_inserter();
+	my $switch = await_wait_event(start_query('SELECT pg_switch_wal()'), 'WALInsert');
+	my @others = map { start_query($RECORD) } 1 .. 2;
+	ok(release($stuck), 'the stuck inserter finishes');
+	ok(succeeds($_), 'and so does whoever waited') for $switch, @others;
+};
+
+subtest 'a reload does not change the number of locks' => sub {
+	change_settings($node, 'waltune.insert_locks' => 64);
+	is($node->safe_psql('postgres', 'CHECKPOINT; SELECT count(*) FROM waltune.stat_insert_locks'), 2, 'still two');
+	like($node->safe_psql('postgres', "SELECT detail FROM waltune.status WHERE feature = 'insert_locks'"),
+		qr/64 .* until a restart/, 'the status says why');
+};
+
+done_testing();

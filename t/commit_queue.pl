@@ -1,0 +1,240 @@
+# The flush queue, stepped through with a leader whose sync is held: who sleeps,
+# who is released, and what interrupts and failures do.
+use strict;
+use warnings FATAL => 'all';
+use Errno qw(EIO);
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Time::HiRes qw(sleep);
+use WalTune::Client;
+use WalTune::Faults;
+use WalTune::Test;
+
+my $faults = WalTune::Faults->new;
+my $node = start_node('main', no_data_checksums => 1, conf => <<~'CONF');
+	fsync = on
+	restart_after_crash = on
+	autovacuum = off
+	wal_log_hints = off
+	bgwriter_lru_maxpages = 0
+	wal_writer_delay = 10s
+	max_prepared_transactions = 2
+	max_connections = 20
+	CONF
+skip_all_unless_available($node, 'group_flush');
+$node->safe_psql('postgres', 'CREATE TABLE t (n int); INSERT INTO t VALUES (0)');
+$node->append_conf('postgresql.conf', "waltune.group_flush = queue\nwaltune.insert_lock_wait = scalable");
+$node->stop;
+$faults->start($node);
+
+my $observer;
+my $last_row = 0;
+
+sub await_wait_event
+{
+	my ($client, $event) = @_;
+	my $pid = $client->pid;
+	$observer->await("SELECT wait_event ILIKE '$event' FROM pg_stat_activity WHERE pid = $pid");
+	return $client;
+}
+
+# A client that is committing a row of its own, and has got as far as that wait.
+sub committer
+{
+	my ($event, $sql) = @_;
+	my $client = WalTune::Client->new($node);
+	$client->{row} = ++$last_row;
+	$client->send_query(sprintf $sql // 'INSERT INTO t VALUES (%d)', $client->{row});
+	return await_wait_event($client, $event);
+}
+
+# Returns a leader that is stuck in its sync, and its followers.
+sub stall
+{
+	my ($followers) = @_;
+	$observer = WalTune::Client->new($node);
+	# With nothing unflushed, the WAL writer stays out of it.
+	$observer->rows('INSERT INTO t VALUES (0)');
+	$observer->rows("SELECT waltune.reset_stats('commit')");
+	$faults->inject(sync => 'pg_wal/0', 'hold');
+	return committer('WalSync'), map { committer('WalGroupFlush') } 1 .. $followers;
+}
+
+sub acknowledged
+{
+	my @clients = @_;
+	return scalar grep { !$_->{lost} && !$_->{sqlstate} } map { $_->await_reply } @clients;
+}
+
+sub rows_of
+{
+	my @clients = @_;
+	my $rows = join ',', map { $_->{row} } @clients;
+	return WalTune::Client->new($node)->value("SELECT count(*) FROM t WHERE n IN ($rows)");
+}
+
+sub postmaster_pid { return (split /\n/, slurp_file($node->data_dir . '/postmaster.pid'))[0]; }
+
+sub crash
+{
+	$node->stop('immediate');
+	$faults->start($node);
+	return;
+}
+
+subtest 'followers share one flush and sleep once' => sub {
+	my @clients = stall(5);
+	is(scalar(grep { $_->poll_reply(0) } @clients), 0, 'nobody returns before the sync');
+	$faults->clear;
+	is(acknowledged(@clients), 6, 'all return after it');
+	is($observer->value("SELECT concat_ws(' ', commits, flushes, sleeps) FROM waltune.stat_flush"),
+		'6 2 5', 'six commits, two flushes, five sleeps');
+	is( $observer->value(
+			"SELECT string_agg(low || ':' || count, ' ' ORDER BY low) FROM waltune.stat_flush_histogram
+			 WHERE measure = 'group_size' AND count > 0"),
+		'1:1 4:1',
+		'a group of one and a group of five');
+	crash();
+	is(rows_of(@clients), 6, 'all survive a crash');
+};
+
+subtest 'a flush releases only those that it covered' => sub {
+	my ($leader, @followers) = stall(3);
+	# The first sync gets past its hold, and the next write meets another.
+	$faults->inject(write => 'pg_wal/0', 'hold');
+	is(acknowledged($leader), 1, 'the leader returns');
+	await_wait_event($followers[0], 'WalWrite');
+	pass('the oldest follower leads next');
+	await_wait_event($_, 'WalGroupFlush') for @followers[ 1, 2 ];
+	is(scalar(grep { $_->poll_reply(0) } @followers), 0, 'no follower has returned');
+	$faults->clear;
+	is(acknowledged(@followers), 3, 'until the second flush');
+};
+
+subtest 'an arrival does not wait for a successor that is slow to run' => sub {
+	my ($leader, $successor, $follower) = stall(2);
+	kill 'STOP', $successor->pid;
+	$faults->clear;
+	is(acknowledged($leader), 1, 'the leader returns');
+	$observer->rows('INSERT INTO t VALUES (0)');
+	is(acknowledged($follower), 1, "the arrival's flush releases the follower");
+	kill 'CONT', $successor->pid;
+	is(acknowledged($successor), 1, 'the successor finds its work done');
+};
+
+subtest 'both protocols side by side' => sub {
+	my @clients = stall(2);
+	change_settings($node, 'waltune.group_flush' => 'off');
+	push @clients, committer('WalWrite');
+	change_settings($node, 'waltune.group_flush' => 'adaptive');
+	push @clients, committer('WalGroupFlush');
+	$faults->clear;
+	is(acknowledged(@clients), 5, 'all return');
+	crash();
+	is(rows_of(@clients), 5, 'all survive a crash');
+};
+
+subtest 'other kinds of request follow too' => sub {
+	my @clients = stall(0);
+	push @clients, committer('WalGroupFlush', "BEGIN; INSERT INTO t VALUES (%d); PREPARE TRANSACTION 'p'");
+	my $checkpoint = WalTune::Client->new($node)->send_query('CHECKPOINT');
+	my $switch = await_wait_event(WalTune::Client->new($node)->send_query('SELECT pg_switch_wal()'), 'Wal%');
+	$faults->clear;
+	is(acknowledged(@clients, $checkpoint, $switch), 4, 'all return');
+	crash();
+	$node->safe_psql('postgres', "COMMIT PREPARED 'p'");
+	is(rows_of(@clients), 2, 'the prepared transaction survives a crash');
+};
+
+subtest 'cancel and terminate wait for the flush' => sub {
+	for my $leaders_fate (qw(cancel terminate))
+	{
+		my ($leader, $cancelled, $terminated, $bystander) = my @clients = stall(3);
+		$observer->rows("SELECT pg_${leaders_fate}_backend(" . $leader->pid . ')');
+		$observer->rows('SELECT pg_cancel_backend(' . $cancelled->pid . ')');
+		$observer->rows('SELECT pg_terminate_backend(' . $terminated->pid . ')');
+		push @clients, committer('WalGroupFlush');
+		is(scalar(grep { $_->poll_reply(0) } @clients), 0, "$leaders_fate: nobody leaves early");
+		$faults->clear;
+		$_->await_reply for $leader, $cancelled, $terminated;
+		is(acknowledged($bystander, $clients[-1]), 2, 'the others are released');
+		is(rows_of(@clients), 5, 'every commit took effect');
+	}
+};
+
+my %disasters = (
+	'the sync fails' => sub { $faults->inject(sync => 'pg_wal/0', fail_once => EIO) },
+	'the leader is killed' => sub { kill 'KILL', $_[0]->pid },
+	'a follower is killed' => sub { kill 'KILL', $_[1]->pid });
+for my $disaster (sort keys %disasters)
+{
+	subtest $disaster => sub {
+		my @clients = stall(3);
+		$disasters{$disaster}->(@clients);
+		my @replies = map { $_->await_reply } @clients;
+		is(scalar(grep { !$_->{lost} } @replies), 0, 'nobody is acknowledged');
+		$observer->await_reply;
+		$faults->clear;
+
+		@clients = stall(2);
+		$faults->clear;
+		is(acknowledged(@clients), 3, 'the queue works after the restart');
+	};
+}
+
+subtest 'a failed sync of the second group acknowledges none of it' => sub {
+	my ($leader, @followers) = stall(3);
+	$faults->inject(write => 'pg_wal/0', 'hold');
+	is(acknowledged($leader), 1, 'the first leader returns');
+	await_wait_event($followers[0], 'WalWrite');
+
+	# So that it is not the restart that stops the followers.
+	my $postmaster = postmaster_pid();
+	kill 'STOP', $postmaster;
+	$faults->inject(sync => 'pg_wal/0', fail_once => EIO);
+	like($followers[0]->await_reply->{message}, qr/could not f(data)?sync/, 'the second leader panics');
+	await_wait_event($_, 'WalGroupFlush') for @followers[ 1, 2 ];
+	kill 'CONT', $postmaster;
+	is(acknowledged(@followers[ 1, 2 ]), 0, 'its followers, whose records were written, never return');
+	$observer->await_reply;
+	is(rows_of($leader), 1, 'the acknowledged commit survives');
+};
+
+subtest 'the postmaster dies' => sub {
+	my @clients = stall(3);
+	my @pids = (postmaster_pid(), map { $_->[0] } $observer->rows('SELECT pid FROM pg_stat_activity'));
+	$node->kill9;
+	is(scalar(grep { $_->poll_reply(0.05) } @clients), 0, 'nobody leaves the queue');
+	$faults->clear;
+	$_->await_reply for @clients;
+
+	# The old processes must be gone before a new server may start.
+	my $deadline = time + WalTune::Client::timeout();
+	sleep 0.05 while kill(0, @pids) && time < $deadline;
+	is(kill(0, @pids), 0, 'every process ends');
+	1 while !$faults->start($node, fail_ok => 1) && time < $deadline;
+	is(rows_of(@clients), 4, 'their commits were all flushed');
+};
+
+subtest 'a request past the end of WAL is an error and holds up nobody' => sub {
+	$node->safe_psql('postgres', 'CREATE TABLE damaged AS SELECT 1 AS n');
+	my $file = $node->data_dir . '/' . $node->safe_psql('postgres', "SELECT pg_relation_filepath('damaged')");
+	$node->stop;
+	open my $handle, '+<:raw', $file or BAIL_OUT("$file: $!");
+	print {$handle} pack 'L', 0x7F;
+	close $handle;
+	$faults->start($node);
+	# Setting a hint bit dirties the page and leaves its LSN alone.
+	$node->safe_psql('postgres', 'TABLE damaged');
+
+	my @clients = stall(1);
+	my $checkpoint = WalTune::Client->new($node)->send_query('CHECKPOINT');
+	$faults->clear;
+	is(acknowledged(@clients), 2, 'commits return');
+	like($checkpoint->await_reply->{message}, qr/checkpoint request failed/, 'the checkpoint fails');
+	like(slurp_file($node->logfile), qr{flush request 7F/\w+ is not satisfied}, 'and says why');
+	$observer->rows($_) for 'DROP TABLE damaged', 'CHECKPOINT';
+	pass('the queue goes on');
+};
+
+done_testing();

@@ -52,7 +52,7 @@ SELECT waltune.unprotect_sequence('public.shared'), waltune.protect_sequence('pu
 RESET ALL;
 (TABLE defaults EXCEPT TABLE before) UNION ALL (TABLE before EXCEPT TABLE defaults);
 
--- It takes the owner of every table, and changes all or nothing.
+-- Unless the caller owns the sequence, it takes the owner of every table, and is all or nothing.
 CREATE ROLE regress_sequence_owner;
 ALTER TABLE parent OWNER TO regress_sequence_owner;
 SET ROLE regress_sequence_owner;
@@ -67,8 +67,40 @@ SELECT waltune.unprotect_sequence('shared');
 INSERT INTO parent DEFAULT VALUES;
 RESET ROLE;
 DROP TABLE parent, mixed CASCADE;
+
+-- A prepared statement follows a domain's default.
+CREATE TABLE tickets (id ticket);
+PREPARE new_ticket AS INSERT INTO tickets DEFAULT VALUES;
+EXPLAIN (VERBOSE, COSTS OFF) EXECUTE new_ticket;
+SELECT waltune.unprotect_sequence('shared');
+EXPLAIN (VERBOSE, COSTS OFF) EXECUTE new_ticket;
+DROP TABLE tickets;
+
+-- Someone else's default does not stop the sequence's owner.
+CREATE TABLE mine (id serial);
+ALTER TABLE mine OWNER TO regress_sequence_owner;
+ALTER DOMAIN ticket SET DEFAULT nextval('mine_id_seq');
+SET ROLE regress_sequence_owner;
+SELECT waltune.protect_sequence('mine_id_seq');
+RESET ROLE;
 DROP DOMAIN ticket;
+DROP TABLE mine;
 DROP ROLE regress_sequence_owner;
+
+-- Constants are not read again, which could run a check as the caller or change their value.
+CREATE FUNCTION announce(int) RETURNS bool LANGUAGE plpgsql
+AS $$BEGIN RAISE NOTICE 'checked'; RETURN true; END$$;
+CREATE DOMAIN checked AS int CHECK (announce(value));
+CREATE TABLE constants (
+    counted bigint DEFAULT nextval('shared') + cardinality('{1}'::checked[]),
+    labelled text DEFAULT coalesce(('{NULL}'::text[])[1], '-') || nextval('shared'));
+SET array_nulls = off;
+SELECT waltune.protect_sequence('shared');
+RESET array_nulls;
+INSERT INTO constants DEFAULT VALUES RETURNING *;
+DROP TABLE constants;
+DROP DOMAIN checked;
+DROP FUNCTION announce;
 
 -- The extension cannot go while a default needs it.
 CREATE TABLE kept (id serial);

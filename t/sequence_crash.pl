@@ -143,19 +143,22 @@ for my $mode (@MODES)
 # A checkpoint between a fetch's look at the redo pointer and its change to a clean page.
 SKIP:
 {
-	skip 'this server has no injection points', 2 if !has_injection_points();
+	skip 'this server has no injection points', 3 if !has_injection_points();
 	sql('CREATE EXTENSION injection_points; CREATE EXTENSION pg_buffercache');
 	my $point = 'nextval-after-redo-pointer';
-	for my $mode (qw(prelog confirmed))
+
+	# After 17 values, the fetch that races logs the next batch but relies on the one before.
+	for my $case ([ 'prelog', 1 ], [ 'confirmed', 1 ], [ 'confirmed', 17 ])
 	{
-		my ($inserter, $observer, $checkpoint) = map { connection_in($mode) } 1 .. 3;
-		$inserter->run(
-			qq{CREATE TABLE race_$mode (id serial); INSERT INTO race_$mode DEFAULT VALUES;
+		my ($mode, $earlier) = @$case;
+		my $name = "race_${mode}_$earlier";
+		my ($fetcher, $observer, $checkpoint) = map { connection_in($mode) } 1 .. 3;
+		$fetcher->run(
+			qq{CREATE SEQUENCE $name; SELECT nextval('$name') FROM generate_series(1, $earlier);
 			SELECT pg_buffercache_evict(bufferid) FROM pg_buffercache
-			WHERE relfilenode = pg_relation_filenode('race_${mode}_id_seq');
+			WHERE relfilenode = pg_relation_filenode('$name');
 			SELECT injection_points_attach('$point', 'wait')});
-		$inserter->run_unless_waiting("INSERT INTO race_$mode DEFAULT VALUES RETURNING id",
-			$observer, $point);
+		$fetcher->run_unless_waiting("SELECT nextval('$name')", $observer, $point);
 
 		# It either passes the page over or stops at its lock.
 		my $began = $observer->run('SELECT pg_current_wal_insert_lsn()');
@@ -167,10 +170,10 @@ SKIP:
 		  or die 'the checkpoint did not get to the page';
 		$observer->run("SELECT injection_points_wakeup('$point')");
 		$checkpoint->finish;
-		my $value = $inserter->finish;
+		my $value = $fetcher->finish;
 
-		crash($node, $inserter, $observer, $checkpoint);
-		check_after($mode, $value, next_value("race_${mode}_id_seq"), 'beside a checkpoint');
+		crash($node, $fetcher, $observer, $checkpoint);
+		check_after($mode, $value, next_value($name), "beside a checkpoint, after $earlier");
 	}
 }
 

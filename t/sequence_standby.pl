@@ -80,17 +80,8 @@ sub check_second_fetch
 	return ok(waits($mode, $sql), "$mode waits: $case");
 }
 
-sub signal_walreceiver
-{
-	my ($signal) = @_;
-	my $pid = $standby->safe_psql('postgres',
-		"SELECT pid FROM pg_stat_activity WHERE backend_type = 'walreceiver'");
-	kill $signal, $pid or die "could not signal $pid: $!";
-	return;
-}
-
 # With the standby connected but silent, commits share one record and take no XID.
-signal_walreceiver('STOP');
+signal_walreceiver($standby, 'STOP');
 {
 	my @waiters = map { WalTune::Connection->new($primary) } 1 .. 3;
 	my @answers = map {
@@ -99,7 +90,7 @@ signal_walreceiver('STOP');
 	} @waiters;
 	my $xids = $observer->run('SELECT count(backend_xid) FROM pg_stat_activity');
 	my $cancelled = waits('confirmed', "SELECT nextval('frozen_confirmed')");
-	signal_walreceiver('CONT');
+	signal_walreceiver($standby, 'CONT');
 
 	is_deeply(\@answers, [ (undef) x 3 ], 'commits wait for a record that is on its way');
 	is($xids, 0, 'without an XID');

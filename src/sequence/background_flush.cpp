@@ -2,7 +2,9 @@
 
 #include "pg/durability.hpp"
 #include "pg/shmem.hpp"
+#include "sequence/model/raise.hpp"
 #include "sequence/patches.hpp"
+#include "sequence/standbys.hpp"
 
 extern "C" {
 #include "access/xlog.h"
@@ -13,7 +15,10 @@ namespace {
 
 std::atomic<XLogRecPtr>* requested = nullptr;
 
-bool flush_requested() {
+bool on_wal_writer_cycle() {
+    // Unlike a backend, the WAL writer sees every reload.
+    notice_standby_names();
+
     const XLogRecPtr lsn = requested->load();
     if (!XLogNeedsFlush(lsn))
         return false;
@@ -27,15 +32,13 @@ void install_background_flush() {
     if (!wal_writer_patch.present())
         return;
     pg::request_shared("pg_waltune sequence flush request", requested);
-    wal_writer_patch.api()->cycle = flush_requested;
+    wal_writer_patch.api()->cycle = on_wal_writer_cycle;
 }
 
 void flush_in_background(XLogRecPtr lsn) {
     if (requested == nullptr || !XLogNeedsFlush(lsn))
         return;
-    XLogRecPtr seen = requested->load();
-    while (seen < lsn && !requested->compare_exchange_weak(seen, lsn)) {
-    }
+    raise_to(*requested, lsn);
     pg::wake_wal_writer();
 }
 

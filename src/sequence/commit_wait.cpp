@@ -7,9 +7,9 @@
 // Neither waits before the commit, where a cancel would be swallowed and the commit may yet fail.
 #include "sequence/commit_wait.hpp"
 
-#include "pg/durability.hpp"
 #include "pg/timing.hpp"
 #include "sequence/background_flush.hpp"
+#include "sequence/standbys.hpp"
 #include "sequence/stats.hpp"
 
 extern "C" {
@@ -35,19 +35,14 @@ Transaction transaction;
 
 bool has_xid() { return TransactionIdIsValid(GetTopTransactionIdIfAny()); }
 
-// Only commit records make a standby report what it has applied. And a standby that is away, or
-// had the record before it became synchronous, may say nothing more until it gets new WAL.
-bool needs_commit_record(XLogRecPtr lsn) {
-    return pg::commit_needs_standby() &&
-           (synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_APPLY || !pg::standby_will_report(lsn));
-}
-
 void arrange_wait() {
     if (transaction.awaited == InvalidXLogRecPtr)
         return;
     note_other_wal();
-    const bool waits_anyway = has_xid() && transaction.wrote_other_wal;
-    if (waits_anyway || pg::is_as_durable_as_a_commit(transaction.awaited))
+    if (has_xid() && transaction.wrote_other_wal)
+        return;
+    const Replication replication = replication_of(transaction.awaited);
+    if (replication == Replication::done && !XLogNeedsFlush(transaction.awaited))
         return;
 
     // With synchronous_commit off, this is what has the WAL writer flush the record in due time.
@@ -56,7 +51,7 @@ void arrange_wait() {
     if (synchronous_commit == SYNCHRONOUS_COMMIT_OFF)
         return;
 
-    if (!has_xid() && needs_commit_record(transaction.awaited))
+    if (replication == Replication::needs_new_wal)
         GetTopTransactionId();
     transaction.must_wait = true;
     transaction.started_ns = pg::track_timing.is_on() ? pg::now_ns() : 0;

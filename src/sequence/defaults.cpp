@@ -6,11 +6,15 @@
 
 extern "C" {
 #include "access/genam.h"
+#include "access/relation.h"
 #include "access/table.h"
+#include "access/xact.h"
+#include "catalog/indexing.h"
+#include "catalog/objectaccess.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_type.h"
-#include "executor/spi.h"
+#include "commands/tablecmds.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -66,28 +70,33 @@ Node* read_column_default(Oid table, AttrNumber column) {
     return static_cast<Node*>(expression);
 }
 
-// Names come out qualified wherever the caller's search_path makes that necessary. Constants come
-// out in the styles that always read back as the same value.
-const char* to_sql(Node* expression) {
-    const int level = NewGUCNestLevel();
-    for (const auto& [name, value] : {std::pair{"datestyle", "ISO"},
-                                      {"intervalstyle", "postgres"},
-                                      {"extra_float_digits", "3"}})
-        set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-    const char* sql = deparse_expression(expression, NIL, false, false);
-    AtEOXact_GUC(true, level);
-    return sql;
+// As ALTER TABLE ... SET DEFAULT does after parsing.
+void write_column_default(Oid table, AttrNumber column, Node* expression) {
+    Relation relation = relation_open(table, NoLock);
+    CheckTableNotInUse(relation, "ALTER TABLE");
+    RemoveAttrDefault(table, column, DROP_RESTRICT, true, true);
+    pg::store_column_default(relation, column, expression);
+    relation_close(relation, NoLock);
 }
 
-const char* alter_command(const ObjectAddress& holder) {
-    if (is_domain(holder))
-        return psprintf("ALTER DOMAIN %s", format_type_be_qualified(holder.objectId));
-    const Oid table = holder.objectId;
-    const char* column = get_attname(table, static_cast<AttrNumber>(holder.objectSubId), false);
-    return psprintf("ALTER TABLE ONLY %s ALTER COLUMN %s",
-                    quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
-                                               get_rel_name(table)),
-                    quote_identifier(column));
+// As ALTER DOMAIN ... SET DEFAULT does after parsing.
+void write_domain_default(Oid domain, Node* expression) {
+    std::array<int, 2> columns{Anum_pg_type_typdefaultbin, Anum_pg_type_typdefault};
+    std::array<Datum, 2> values{
+        CStringGetTextDatum(nodeToString(expression)),
+        CStringGetTextDatum(deparse_expression(expression, NIL, false, false))};
+    std::array<bool, 2> nulls{};
+
+    Relation catalog = table_open(TypeRelationId, RowExclusiveLock);
+    HeapTuple old_row = SearchSysCacheCopy1(TYPEOID, ObjectIdGetDatum(domain));
+    if (!HeapTupleIsValid(old_row))
+        elog(ERROR, "cache lookup failed for type %u", domain);
+    HeapTuple row = heap_modify_tuple_by_cols(old_row, RelationGetDescr(catalog), columns.size(),
+                                              columns.data(), values.data(), nulls.data());
+    CatalogTupleUpdate(catalog, &row->t_self, row);
+    GenerateTypeDependencies(row, catalog, expression, nullptr, 0, false, false, false, true);
+    InvokeObjectPostAlterHook(TypeRelationId, domain, 0);
+    table_close(catalog, RowExclusiveLock);
 }
 
 } // namespace
@@ -124,23 +133,24 @@ Node* read_default(const ObjectAddress& holder) {
     return read_column_default(holder.objectId, static_cast<AttrNumber>(holder.objectSubId));
 }
 
+bool owns_holder(const ObjectAddress& holder) {
+    return is_domain(holder) ? pg::owns_type(holder.objectId) : pg::owns_relation(holder.objectId);
+}
+
 void lock_holder(const ObjectAddress& holder) {
-    // ALTER DOMAIN takes no lock on the domain.
     if (is_domain(holder))
-        return;
-    const Oid table = holder.objectId;
-    const char* name = get_rel_name(table);
-    if (name != nullptr && !pg::owns_relation(table))
-        aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(table)), name);
-    LockRelationOid(table, AccessExclusiveLock);
+        LockDatabaseObject(TypeRelationId, holder.objectId, 0, ShareUpdateExclusiveLock);
+    else
+        LockRelationOid(holder.objectId, AccessExclusiveLock);
 }
 
 void write_default(const ObjectAddress& holder, Node* expression) {
-    SPI_connect();
-    const char* command = psprintf("%s SET DEFAULT %s", alter_command(holder), to_sql(expression));
-    if (const int result = SPI_execute(command, false, 0); result != SPI_OK_UTILITY)
-        elog(ERROR, "could not execute \"%s\": %s", command, SPI_result_code_string(result));
-    SPI_finish();
+    if (is_domain(holder))
+        write_domain_default(holder.objectId, expression);
+    else
+        write_column_default(holder.objectId, static_cast<AttrNumber>(holder.objectSubId),
+                             expression);
+    CommandCounterIncrement();
 }
 
 } // namespace waltune::sequence

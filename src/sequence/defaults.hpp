@@ -15,10 +15,13 @@ std::span<ObjectAddress> find_default_holders(Oid sequence_id);
 // A copy of the default, or null if there is none any more.
 Node* read_default(const ObjectAddress& holder);
 
-// Takes the lock that write_default() needs, if the user may alter the holder.
+bool owns_holder(const ObjectAddress& holder);
+
+// The caller has checked ownership.
 void lock_holder(const ObjectAddress& holder);
 
-// Runs an ordinary ALTER command, so that privileges, dependencies and event triggers all apply.
+// Stores the expression as it is. Parsing it again would run its constants' input functions, and
+// so code of the holder's owner, with the caller's privileges.
 void write_default(const ObjectAddress& holder, Node* expression);
 
 } // namespace waltune::sequence

@@ -6,6 +6,7 @@
 #include "sequence/commit_wait.hpp"
 #include "sequence/fetch.hpp"
 #include "sequence/patches.hpp"
+#include "sequence/standbys.hpp"
 #include "sequence/stats.hpp"
 
 extern "C" {
@@ -27,6 +28,7 @@ void init() {
         if (fetch_patch.present()) {
             install_fetch_hooks();
             install_commit_wait();
+            install_standby_watch();
             install_background_flush();
         }
     }

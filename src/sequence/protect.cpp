@@ -2,6 +2,7 @@
 #include "sequence/defaults.hpp"
 
 #include "pg/expression.hpp"
+#include "pg/relation.hpp"
 
 extern "C" {
 #include "access/relation.h"
@@ -12,6 +13,7 @@ extern "C" {
 #include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -66,24 +68,46 @@ bool belongs_to_another_session(const ObjectAddress& holder) {
            isOtherTempNamespace(get_rel_namespace(holder.objectId));
 }
 
-bool change_default(const ObjectAddress& holder, const Change& change) {
-    if (belongs_to_another_session(holder) || changed_default(holder, change) == nullptr)
+// Anyone can name a sequence in a default, which must not stop its owner from protecting their own.
+bool may_change(const ObjectAddress& holder, Oid sequence_id, bool warn) {
+    if (owns_holder(holder))
+        return true;
+    if (!pg::owns_relation(sequence_id))
+        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                errmsg("permission denied to change the default of %s",
+                       getObjectDescription(&holder, false)),
+                errhint("Its owner or a superuser can change it."));
+    if (warn)
+        ereport(WARNING,
+                errmsg("the default of %s was not changed", getObjectDescription(&holder, false)),
+                errdetail("It belongs to another role."),
+                errhint("Its owner or a superuser can change it."));
+    return false;
+}
+
+bool change_default(const ObjectAddress& holder, const Change& change, bool warn) {
+    if (belongs_to_another_session(holder) || changed_default(holder, change) == nullptr ||
+        !may_change(holder, change.sequence_id, warn))
         return false;
     lock_holder(holder);
     Node* expression = changed_default(holder, change);
-    if (expression != nullptr)
-        write_default(holder, expression);
-    return expression != nullptr;
+    if (expression == nullptr || !may_change(holder, change.sequence_id, warn))
+        return false;
+    write_default(holder, expression);
+    return true;
 }
 
 // The second pass finds partitions that copied the old default while we waited for their parent.
 int change_defaults(const Change& change) {
     int changed = 0;
-    for (int pass = 0; pass < 2; pass++)
+    for (const bool last_pass : {false, true})
         for (const ObjectAddress& holder : find_default_holders(change.sequence_id)) {
             CHECK_FOR_INTERRUPTS();
-            changed += change_default(holder, change) ? 1 : 0;
+            changed += change_default(holder, change, last_pass) ? 1 : 0;
         }
+    // Prepared statements do not notice a domain's new default, but they do depend on the sequence.
+    if (changed > 0)
+        CacheInvalidateRelcacheByRelid(change.sequence_id);
     return changed;
 }
 
@@ -141,7 +165,8 @@ void refuse_unlogged(Oid sequence_id) {
 
 void warn_if_unused(Oid sequence_id, Oid protected_function) {
     for (const ObjectAddress& holder : find_default_holders(sequence_id))
-        if (changed_default(holder, {sequence_id, protected_function, F_NEXTVAL}) != nullptr)
+        if (changed_default(holder, {sequence_id, protected_function, F_NEXTVAL}) != nullptr ||
+            changed_default(holder, {sequence_id, F_NEXTVAL, protected_function}) != nullptr)
             return;
     ereport(WARNING,
             errmsg("no default was found that calls nextval() on sequence \"%s\"",

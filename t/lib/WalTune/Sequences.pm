@@ -3,10 +3,11 @@ package WalTune::Sequences;
 
 use strict;
 use warnings FATAL => 'all';
+use Carp;
 use Exporter qw(import);
 use WalTune::Test;
 
-our @EXPORT = qw(@MODES @SAFE_MODES $QUIET_WAL set_mode crash promote);
+our @EXPORT = qw(@MODES @SAFE_MODES $QUIET_WAL set_mode crash promote signal_walreceiver);
 
 our @SAFE_MODES = qw(per_fetch confirmed);
 our @MODES = ('prelog', @SAFE_MODES);
@@ -32,6 +33,16 @@ sub promote
 	my ($standby) = @_;
 	$standby->promote;
 	change_settings($standby, synchronous_standby_names => '');
+	return;
+}
+
+# STOP leaves a standby connected but silent, until CONT.
+sub signal_walreceiver
+{
+	my ($standby, $signal) = @_;
+	my $pid = $standby->safe_psql('postgres',
+		"SELECT pid FROM pg_stat_activity WHERE backend_type = 'walreceiver'");
+	kill $signal, $pid or croak "could not signal $pid: $!";
 	return;
 }
 

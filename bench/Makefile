@@ -1,6 +1,8 @@
 # pg_waltune_bench.  Targets: all, install, check, clean.
 PG_CONFIG ?= pg_config
 BUILD_DIR ?= ../build/bench
+# ccache writes relative paths into the dependency files, and the targets must match them.
+override BUILD_DIR := $(shell realpath --canonicalize-missing --relative-to=. $(BUILD_DIR))
 BINDIR ?= $(shell $(PG_CONFIG) --bindir)
 # The tool mostly sleeps, so the time to compile it matters more than its speed.
 CXXFLAGS ?= -O1
@@ -23,7 +25,7 @@ TEST_OBJECTS := $(call objects,tests)
 TOOL := $(BUILD_DIR)/pg_waltune_bench
 FSYNC_DELAY := $(BUILD_DIR)/fsync_delay.so
 
-.PHONY: all install check clean
+.PHONY: all install unit-tests check clean
 .DELETE_ON_ERROR:
 
 all: $(TOOL)
@@ -52,9 +54,11 @@ $(BUILD_DIR)/cli/parser.o $(BUILD_DIR)/results/json.o $(TEST_OBJECTS): OWN_FLAGS
 install: $(TOOL)
 	install -D -m 755 $(TOOL) '$(DESTDIR)$(BINDIR)/pg_waltune_bench'
 
+unit-tests: $(BUILD_DIR)/unit_tests
+
 # The end-to-end tests need the patched server, with the extension, behind PG_CONFIG.
 TESTS ?= $(wildcard tests/t/*.pl)
-check: $(TOOL) $(BUILD_DIR)/unit_tests
+check: $(TOOL) unit-tests
 	@BENCH=$(abspath $(TOOL)) UNIT_TESTS=$(abspath $(BUILD_DIR))/unit_tests \
 		INSTALLATION=$(abspath $(BINDIR)/..) perl tests/check.pl $(abspath $(TESTS))
 

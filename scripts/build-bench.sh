@@ -17,5 +17,5 @@ step bench-build "Building pg_waltune_bench" make_bench install
 shift
 
 "$ROOT/scripts/install-packages.sh" test
-step bench-tests-build "Building its tests" make_bench "$BUILD/bench/unit_tests"
+step bench-tests-build "Building its tests" make_bench unit-tests
 make_bench check ${1+"TESTS=$(realpath -- "$@" | xargs)"}

@@ -102,6 +102,8 @@ std::vector<Option> experiment_options(Request& request) {
                  find_metric(name).name;
          },
          Takes::one_each_time},
+        {"--warm-up-transactions", "N", "At least this many before the timed warm-up",
+         store(experiment.warm_up_transactions, 0)},
         {"--budget", "TIME", "Measure for at most this long, adding pairs to unclear cells",
          [&](Text text) { experiment.budget = parse_duration(text, false); }},
         {"--title", "TEXT", "The report's heading", store(experiment.title)},

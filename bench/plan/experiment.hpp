@@ -48,6 +48,7 @@ struct Experiment {
     int pairs = 10;
     double seconds = 5;
     double warm_up = 1;
+    int warm_up_transactions = 0; // before the timed warm-up, for a server that learns
     double budget = 0;
     uint32_t seed = 1;
 

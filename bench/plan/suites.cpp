@@ -80,6 +80,8 @@ Experiment& Catalogue::add_reload(const std::string& name, const std::string& ti
     reload.arms = {stock(), by_hand("wal", {{"wal_skip_threshold", "1TB"}}),
                    by_hand("fsync", {{"wal_skip_threshold", "0"}}),
                    by_hand("replica", {{"wal_level", "replica"}}), skip_arm()};
+    // The adaptive arm starts from the stock rule in each fresh cluster.
+    reload.warm_up_transactions = pick(16, 50);
     reload.peers = reload.crossing = {"wal", "fsync"};
     reload.sizes = {1, 3, 10, 32, 100, 316, 1000, 3162};
     return reload;

@@ -35,6 +35,8 @@ std::string describe_load(const Experiment& experiment) {
     text += fmt::format(". {} interleaved pair{} of {} after {} of warm-up", experiment.pairs,
                         experiment.pairs == 1 ? "" : "s", format_duration(experiment.seconds),
                         format_duration(experiment.warm_up));
+    if (experiment.warm_up_transactions > 0)
+        text += fmt::format(" that follows {} transactions", experiment.warm_up_transactions);
     if (experiment.budget > 0)
         text += fmt::format(", and more for unclear cells within {}",
                             format_duration(experiment.budget));

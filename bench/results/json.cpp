@@ -12,10 +12,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Arm, name, path, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cell, clients, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Experiment, title, arms, settings, workload, script, setup,
                                    protocol, clients, sizes, scale, rate, rate_share,
-                                   background_clients, pairs, seconds, warm_up, budget, seed,
-                                   fsync_delay, sync_standby, prefill_wal, initdb_options, data_dir,
-                                   wal_dir, server_cpus, client_cpus, threads, pgbench, user,
-                                   metric, more_metrics, margin, peers, crossing)
+                                   background_clients, pairs, seconds, warm_up,
+                                   warm_up_transactions, budget, seed, fsync_delay, sync_standby,
+                                   prefill_wal, initdb_options, data_dir, wal_dir, server_cpus,
+                                   client_cpus, threads, pgbench, user, metric, more_metrics,
+                                   margin, peers, crossing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, origin, configure, cflags, fingerprint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, tool, command, date, cpu, cpus, memory, system,
                                    data_file_system, wal_file_system, pgbench, builds, warnings)
@@ -85,9 +86,7 @@ std::string plan_to_json(const Experiment& experiment, const Environment& enviro
 
 Results plan_from_json(const std::string& text) {
     return with_plain_errors([&] {
-        Json json = parse_document(text, "plan");
-        for (Json& build : json.at("environment").at("builds"))
-            build.emplace("origin", "");
+        const Json json = parse_document(text, "plan");
         return Results{"",
                        json.at("experiment").get<Experiment>(),
                        json.at("environment").get<Environment>(),

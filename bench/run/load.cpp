@@ -38,7 +38,7 @@ void link_logs_to_pipes(const std::string& folder, int64_t threads) {
 
 Load::Load(const Experiment& experiment, const LoadPlan& plan, const Server& server,
            const Workspace& workspace)
-    : folder_(workspace.path()) {
+    : folder_(workspace.path()), may_end_(plan.transactions > 0) {
     constexpr int pipe_bytes = 1 << 20;
     const int64_t threads = thread_count(experiment, plan.clients);
     for (int64_t thread = 0; thread < threads; thread++) {
@@ -51,10 +51,12 @@ Load::Load(const Experiment& experiment, const LoadPlan& plan, const Server& ser
 
     // pgbench's own clock includes connecting, so it gets a year and its alarm is rung early.
     Command command = server.client_command(experiment.pgbench);
-    command.arguments.insert(command.arguments.end(), {"--no-vacuum", "--time=31536000", "--log",
-                                                       "--log-prefix=" + folder_.path() + "/log",
-                                                       fmt::format("--client={}", plan.clients),
-                                                       fmt::format("--jobs={}", threads)});
+    command.arguments.insert(
+        command.arguments.end(),
+        {"--no-vacuum",
+         may_end_ ? fmt::format("--transactions={}", plan.transactions) : "--time=31536000",
+         "--log", "--log-prefix=" + folder_.path() + "/log",
+         fmt::format("--client={}", plan.clients), fmt::format("--jobs={}", threads)});
     command.arguments.insert(command.arguments.end(), plan.arguments.begin(), plan.arguments.end());
     command.environment["PGAPPNAME"] = plan.application_name;
     command.cpus = parse_cpu_list(experiment.client_cpus);
@@ -85,7 +87,7 @@ bool Load::attend() {
     // pgbench carries on while any client is left.
     constexpr off_t recent_bytes = 4096;
     if (running ? contains(process_->output(recent_bytes), "pgbench: error:")
-                : !stopping_ || !process_->wait())
+                : !may_end_ || !process_->wait())
         fail_with_output();
     return running;
 }
@@ -106,7 +108,7 @@ void Load::fail_with_output() const {
 bool Load::can_be_stopped() const { return catches_signal(pid(), SIGALRM); }
 
 void Load::ask_to_stop() {
-    stopping_ = true;
+    may_end_ = true;
     process_->send(SIGALRM);
 }
 

@@ -10,6 +10,7 @@ struct LoadPlan {
     Strings arguments; // the script and its options
     int64_t clients = 0;
     std::string application_name;
+    int64_t transactions = 0; // of each client; 0: until it is asked to stop
 };
 
 class Load {
@@ -41,7 +42,7 @@ private:
     TemporaryFolder folder_;
     std::vector<Pipe> pipes_;
     Transactions transactions_;
-    bool stopping_ = false;
+    bool may_end_;
     std::optional<Process> process_;
 };
 

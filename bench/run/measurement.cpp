@@ -51,11 +51,15 @@ public:
 private:
     void set_up();
     LoadPlan plan_load() const;
-    void start_loads();
-    void stop_loads();
+    void run_counted_warm_up();
+    void start_background();
+    void start(std::optional<Load>& load, const LoadPlan& plan);
+    void finish(Load& load);
+    void await_end(Load& load);
+
     void attend();
     void keep_going(double seconds, bool sample);
-    void await_no_clients();
+    void await_clients_down_to(int64_t count);
     Snapshot snapshot();
     void record_transactions();
     void record_usage(const Snapshot& before, const Snapshot& after);
@@ -79,16 +83,19 @@ void Measurement::perform() {
                                             cluster_.primary().log());
     set_up();
 
+    start_background();
+    run_counted_warm_up();
+
     // pgbench times a statement over its whole life, so then the warm-up needs its own.
     const bool warm_up_apart = workload_.times_commit && experiment_.warm_up > 0;
     if (warm_up_apart) {
-        start_loads();
+        start(load_, plan_load());
         keep_going(experiment_.warm_up, false);
-        stop_loads();
+        finish(*load_);
     }
-    await_no_clients();
+    await_clients_down_to(experiment_.background_clients);
     const std::optional<double> fsyncs_before = monitor_.wal_fsyncs();
-    start_loads();
+    start(load_, plan_load());
     keep_going(warm_up_apart ? 0 : experiment_.warm_up, false);
 
     const Snapshot before = snapshot();
@@ -101,8 +108,11 @@ void Measurement::perform() {
         if (*load)
             (*load)->transactions().close_window(after.time);
 
-    stop_loads();
-    await_no_clients();
+    // The background load goes last, so that the final transactions meet it like all others.
+    finish(*load_);
+    if (background_)
+        finish(*background_);
+    await_clients_down_to(0);
     record_transactions();
     record_usage(before, after);
     if (fsyncs_before)
@@ -151,36 +161,43 @@ LoadPlan Measurement::plan_load() const {
     return {arguments, run_.cell.clients, measured_clients};
 }
 
-void Measurement::start_loads() {
-    load_.reset();
-    int64_t expected = 0;
-    const auto start = [&](std::optional<Load>& load, const LoadPlan& plan) {
-        load.emplace(experiment_, plan, cluster_.primary(), workspace_);
-        expected += plan.clients;
-        // The monitor's query gets dearer with each client.
-        const double pause = std::max(short_tick, 1e-4 * static_cast<double>(expected));
-        while (!load->can_be_stopped() || monitor_.clients() < expected) {
-            attend();
-            pause_for(pause);
-        }
-    };
+void Measurement::run_counted_warm_up() {
+    if (experiment_.warm_up_transactions == 0)
+        return;
+    LoadPlan plan = plan_load();
+    plan.transactions = (experiment_.warm_up_transactions + plan.clients - 1) / plan.clients;
+    load_.emplace(experiment_, plan, cluster_.primary(), workspace_);
+    await_end(*load_);
+}
+
+void Measurement::start_background() {
     if (experiment_.background_clients > 0)
         start(background_, {{"--builtin=tpcb-like", "--protocol=prepared"},
                             experiment_.background_clients,
                             background_clients});
-    start(load_, plan_load());
 }
 
-// The background load goes last, so that the final transactions meet it like all others.
-void Measurement::stop_loads() {
-    for (auto* load : {&load_, &background_}) {
-        if (!*load)
-            continue;
-        (*load)->ask_to_stop();
-        while ((*load)->attend()) {
-            attend();
-            pause_for(short_tick);
-        }
+void Measurement::start(std::optional<Load>& load, const LoadPlan& plan) {
+    const int64_t others = background_ ? experiment_.background_clients : 0;
+    await_clients_down_to(others);
+    load.emplace(experiment_, plan, cluster_.primary(), workspace_);
+    // The monitor's query gets dearer with each client.
+    const double pause = std::max(short_tick, 1e-4 * static_cast<double>(plan.clients));
+    while (!load->can_be_stopped() || monitor_.clients() < plan.clients + others) {
+        attend();
+        pause_for(pause);
+    }
+}
+
+void Measurement::finish(Load& load) {
+    load.ask_to_stop();
+    await_end(load);
+}
+
+void Measurement::await_end(Load& load) {
+    while (load.attend()) {
+        attend();
+        pause_for(short_tick);
     }
 }
 
@@ -208,11 +225,13 @@ void Measurement::keep_going(double seconds, bool sample) {
     }
 }
 
-void Measurement::await_no_clients() {
+void Measurement::await_clients_down_to(int64_t count) {
     // A script may have left a session behind, through dblink for one.
     const double deadline = monotonic_time() + 10;
-    while (monitor_.clients() > 0 && monotonic_time() < deadline)
-        cluster_.require_alive(short_tick);
+    while (monitor_.clients() > count && monotonic_time() < deadline) {
+        attend();
+        pause_for(short_tick);
+    }
 }
 
 Snapshot Measurement::snapshot() {

@@ -21,11 +21,11 @@ double guess_run_seconds(const Experiment& experiment, const Workload& workload,
     const auto clients = static_cast<double>(cell.clients);
     const double bytes = static_cast<double>(experiment.prefill_wal) +
                          (experiment.needs_pgbench_tables() ? experiment.scale * bytes_a_scale : 0);
-    const double last_transactions =
-        workload.cost_of_unit * static_cast<double>(cell.size) * clients;
+    const double untimed_work = workload.cost_of_unit * static_cast<double>(cell.size) *
+                                (clients + experiment.warm_up_transactions);
     return experiment.warm_up + experiment.seconds +
            fresh_cluster * (experiment.sync_standby ? 2 : 1) + bytes / bytes_a_second +
-           clients * connection + last_transactions;
+           clients * connection + untimed_work;
 }
 
 // Nothing here may end an experiment, not even a closed terminal.

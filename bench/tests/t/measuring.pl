@@ -10,6 +10,7 @@ my $server = $ENV{INSTALLATION};
 my $odd = q{$(touch gotcha) `touch gotcha` 'x' "y"@2};
 mkdir $odd;
 chmod 0755, $odd;
+system('cp', '-a', $server, "$odd/server") == 0 or BAIL_OUT('could not copy the installation');
 write_file("$odd/$odd.sql", "\xEF\xBB\xBF\\set n :size\r\nSELECT pause(:n);\r\n");
 write_file('setup.sql',
 	"\xEF\xBB\xBFCREATE FUNCTION pause(int) RETURNS void LANGUAGE sql AS\r\n"
@@ -17,7 +18,7 @@ write_file('setup.sql',
 {
 	local @ENV{qw(PGPORT PGDATABASE PGOPTIONS)} = (1, 'absent', '-c nonsense=1');
 	succeeds('a script runs',
-		'run', '--arm', "base=$server", '--arm', "$odd=$server/bin", '--control',
+		'run', '--arm', "base=$server", '--arm', "$odd=$odd/server/bin", '--control',
 		'--set', 'plant.factor=1', '--arm-set', "$odd:plant.factor=5", '--set', "cluster_name=$odd\\",
 		'--script', "$odd/$odd.sql", '--data-dir', $odd,
 		qw(--setup setup.sql --sizes 4kB --pairs 4 --seconds 0.3 --warm-up 0 --margin 50 --out planted));
@@ -51,6 +52,13 @@ succeeds('a reload runs beside TPC-B',
 my ($reload) = csv_rows('reload');
 is($reload->{value}, $reload->{commit_ms}, 'the COMMIT is judged');
 cmp_ok($reload->{$_}, '>', 0, "$_ is measured") for qw(commit_ms background_tps);
+
+# Its transactions are slow until there have been five.
+write_file('learner.sql', "SELECT pg_sleep(0.3) WHERE nextval('s') <= 5;\n");
+write_file('sequence.sql', "CREATE SEQUENCE s;\n");
+succeeds('a counted warm-up runs', 'run', two_arms(), briefly(),
+	qw(--script learner.sql --setup sequence.sql --clients 2 --warm-up-transactions 5 --out learner));
+is_deeply([ grep { $_->{waits}{'Timeout:PgSleep'} } stored_runs('learner') ], [], 'and is not measured');
 
 succeeds('a fixed rate runs', 'run', two_arms(), briefly(), qw(--workload nextval --rate 50% --out rate));
 my @rates = map { $_->{figures}{rate} } stored_runs('rate');

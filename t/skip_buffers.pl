@@ -69,21 +69,57 @@ is(drops('TRUNCATE t'), '0|1', 'dropping does not rely on the size of the file')
 is(query('CHECKPOINT; TABLE strays'), 0, 'and leaves nothing to stop a checkpoint');
 
 my $reload = 'SET wal_skip_threshold = 0; BEGIN; TRUNCATE t;';
+my $shorten = q{SELECT 'truncate --size 8192 ' || pg_relation_filepath('t') AS shorten \gset
+	COPY (SELECT WHERE false) TO PROGRAM :'shorten'};
 for my $case (
 	[ 'a small file', '0|1', $reload . fill(1) ],
 	[ 'a file of several batches', '0|1', $reload . fill(300) ],
 	[ 'a file that is large for the pool', '1|0', $reload . fill(4100) ],
 	[ 'fast_sync off', '1|0', $reload . fill(1) . '; SET LOCAL waltune.fast_sync = off' ],
-	[
-		'a file that is shorter than its buffers', '1|0',
-		$reload . fill(10) . q{; SELECT 'truncate --size 8192 ' || pg_relation_filepath('t') AS shorten \gset
-		COPY (SELECT WHERE false) TO PROGRAM :'shorten'}
-	])
+	[ 'a file that is shorter than its buffers', '1|0', $reload . fill(10) . "; $shorten" ])
 {
 	my ($name, $expected, $sql) = @$case;
 	is(syncs("$sql; COMMIT"), $expected, "syncing, $name: scans made and avoided");
 	is(query(q{SELECT count(*) FROM pg_buffercache WHERE relfilenode = pg_relation_filenode('t') AND isdirty}),
 		0, "syncing, $name: every page is written");
+}
+
+# With fast_drop's bounds, even a gap between the file's end and its buffers is noticed.
+SKIP:
+{
+	skip 'pg_buffercache cannot evict', 1 if query(q{SELECT to_regproc('pg_buffercache_evict')}) eq '';
+	is( syncs(
+			$reload . fill(10) . q{; SELECT pg_buffercache_evict(bufferid) FROM pg_buffercache
+				WHERE relfilenode = pg_relation_filenode('t') AND relblocknumber < 5;} . $shorten . '; COMMIT'),
+		'1|0',
+		'syncing, a gap after the end of the file: the pool is scanned');
+}
+
+# A rolled-back file stays to be synced, unless a checkpoint removes it after its descriptor was closed.
+SKIP:
+{
+	skip 'this server has no injection points', 1 if !has_injection_points();
+	$node->append_conf('postgresql.conf', 'max_files_per_process = 64');
+	$node->restart;
+	query('CREATE EXTENSION injection_points');
+	my $session = $node->background_psql('postgres', on_error_stop => 0);
+	$session->query_until(
+		qr/committing/, q{SELECT injection_points_set_local();
+		SELECT injection_points_attach('smgr-sync-planned', 'wait');
+		SET wal_skip_threshold = 0;
+		BEGIN;
+		DO $$ BEGIN FOR i IN 1..100 LOOP
+			EXECUTE format('CREATE TABLE kept%s AS SELECT 1', i);
+			BEGIN CREATE TABLE gone (n int); RAISE EXCEPTION 'undo'; EXCEPTION WHEN raise_exception THEN END;
+		END LOOP; END $$;
+		\echo committing
+		COMMIT;
+	});
+	$node->wait_for_event('client backend', 'smgr-sync-planned');
+	query(q{CHECKPOINT; SELECT injection_points_wakeup('smgr-sync-planned')});
+	$session->quit;
+	is(query(q{SELECT count(*) FROM pg_class WHERE relname LIKE 'kept%'}),
+		100, 'a file that vanishes during the sync does not fail the commit');
 }
 
 # Drops race with evictions and with each other, in a pool so small that forks share their bounds.

@@ -100,10 +100,10 @@ is(query('SELECT tablespace IS NULL, wal_samples FROM waltune.skip_costs() WHERE
 isnt($node->psql('postgres', 'DROP TABLESPACE space1'), 0, 'a tablespace in use cannot be dropped');
 is(query(q{SELECT wal_samples FROM waltune.skip_costs() WHERE tablespace = 'space1'}), 1, 'and keeps its estimate');
 is( query(
-		"DROP TABLE space1; DROP TABLESPACE space1; VACUUM FULL $spaces[-1];
+		"DROP TABLE space1; DROP TABLESPACE space1; VACUUM FULL $spaces[-1]; VACUUM FULL $spaces[-1];
 		SELECT wal_samples FROM waltune.skip_costs() WHERE tablespace = '$spaces[-1]'"),
 	1,
-	'a dropped one gives up its place');
+	'a dropped one gives up its place once that is wanted');
 
 # A fork that is a link to /dev/null exists but cannot be synced.
 my $unsyncable = 'SET waltune.fast_sync = on; SET wal_skip_threshold = 0;' . reload(

@@ -203,6 +203,7 @@ for my $run (
 		"$fast; SET wal_skip_threshold = 0",
 		"wal_files = 0 AND fsync_files > $files_in_one_commit AND sync_scans > 0 AND sync_scans_avoided > 10"
 	],
+	[ 'fsync without fast_sync', 'SET wal_skip_threshold = 0', 'wal_files = 0 AND sync_scans_avoided = 0' ],
 	[ 'adaptive', "$fast; SET waltune.adaptive_skip = on", 'exploring_commits > 0' ])
 {
 	my ($path, $settings, $condition) = @$run;

@@ -2,6 +2,7 @@
 
 #include "pg/pending_deletes.hpp"
 #include "pg/timing.hpp"
+#include "skip/dropped_tablespaces.hpp"
 #include "skip/patches.hpp"
 #include "skip/settings.hpp"
 #include "skip/shared_model.hpp"
@@ -61,6 +62,8 @@ void choose(File* first, int count) {
         commit->plan = model.decide(files, scratch, situation, checkpoint);
     });
     pfree(scratch.data());
+    if (commit->plan[shared_slot].number > 0)
+        forget_dropped_tablespaces();
     commit->tally = tally(files);
     commit->chosen_at = pg::now_ns();
 }
@@ -95,7 +98,8 @@ void learn(const Commit& ended, XLogRecPtr last_record) {
                             .syncing_ms = ms_between(ended.logged_at, ended.synced_at),
                             .flushing_ms = ms_between(ended.synced_at, flushed_at),
                             .others_were_writing =
-                                ended.others_were_writing || wal_was_inserted_after(last_record)};
+                                ended.others_were_writing || wal_was_inserted_after(last_record),
+                            .flushed = !XLogNeedsFlush(last_record)};
     with_model([&](CostModel& model) { model.learn(ended.plan, times); });
     count(ended, flushed_at);
 }

@@ -6,7 +6,6 @@
 #include "skip/settings.hpp"
 #include "skip/shared_model.hpp"
 #include "skip/statistics.hpp"
-#include "skip/tablespace_hook.hpp"
 
 extern "C" {
 #include "access/xlog.h"
@@ -21,10 +20,8 @@ void init() {
 
     start_counting();
     request_shared_model();
-    if (choice_patch.present() && !XLogIsNeeded()) {
+    if (choice_patch.present() && !XLogIsNeeded())
         install_commit_hooks();
-        install_tablespace_hook();
-    }
 }
 
 } // namespace waltune::skip

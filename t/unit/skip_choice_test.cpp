@@ -53,6 +53,30 @@ TEST(SkipChoice, NeverLogsATruncatedFile) {
         ASSERT_FALSE(server.commit({table(1), file})[1].use_wal);
 }
 
+TEST(SkipChoice, NeverSyncsAFileThatNeedsItsPageImages) {
+    Server server = trained(flash);
+    File file = table(200);
+    ASSERT_FALSE(server.commit({file})[0].use_wal);
+    file.needs_wal = true;
+    for (int i = 0; i < 500; i++)
+        ASSERT_TRUE(server.commit({table(200), file})[1].use_wal);
+}
+
+TEST(SkipChoice, DoesNotTakeAnAsynchronousCommitForAFastDevice) {
+    Server server = trained(network);
+    const double before = server.crossing();
+    for (int i = 0; i < 500; i++) {
+        std::vector files{table(1)};
+        const CommitPlan plan = server.decide(files);
+        CommitTimes times = server.times(divided(files));
+        times.flushing_ms = 0.001;
+        times.flushed = false;
+        server.model.learn(plan, times);
+    }
+    EXPECT_NEAR(server.crossing(), before, 0.1 * before);
+    EXPECT_NEAR(server.model.slot(0).model.wal().prices().fixed, network.flush_ms, 0.3);
+}
+
 TEST(SkipChoice, LogsEmptyFilesAndLearnsNothingFromThem) {
     Server server(flash);
     for (int i = 0; i < 500; i++)

@@ -174,7 +174,8 @@ TEST(SkipLearning, HoldsSteadyWhenManyCommitsShareTheirLuck) {
     for (const int clients : {10, 100})
         for_each_cell([clients, &ratios](const Device& device, const std::vector<File>& files,
                                          unsigned seed) {
-            if (seed > 1)
+            // Larger files would queue for the WAL, which skip_queueing_test.cpp simulates.
+            if (seed > 4 || files[0].pages > 3)
                 return;
             Server server(device, seed);
             server.noise = 0.4;

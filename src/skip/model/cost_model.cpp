@@ -79,7 +79,13 @@ CommitPlan CostModel::decide(std::span<File> files, std::span<File> scratch, Sit
 }
 
 // A path is timed as a whole, so its tablespaces share the error in proportion.
-void CostModel::learn(const CommitPlan& plan, const CommitTimes& times) {
+void CostModel::learn(const CommitPlan& plan, CommitTimes times) {
+    // All sessions go by these prices, so an asynchronous commit is charged the flush that it left
+    // to someone else.
+    for (std::size_t slot = 0; slot < slot_count && !times.flushed; slot++)
+        if (plan[slot].number > 0)
+            times.flushing_ms = std::max(times.flushing_ms, slots_[slot].model.timed_flush_ms());
+
     JointEstimate wal;
     JointEstimate fsync;
     for (std::size_t slot = 0; slot < slot_count; slot++) {
@@ -91,8 +97,7 @@ void CostModel::learn(const CommitPlan& plan, const CommitTimes& times) {
     // If pages were logged, the flush was longer than the fsync path's share.
     const bool logged = wal.ms() > 0;
     const double wal_ms = times.logging_ms + times.flushing_ms;
-    const double fsync_ms =
-        times.syncing_ms + (logged ? std::min(fsync.flush_ms(), wal_ms) : times.flushing_ms);
+    const double flush_ms = logged ? std::min(fsync.flush_ms(), wal_ms) : times.flushing_ms;
 
     for (std::size_t slot = 0; slot < slot_count; slot++) {
         TablespaceModel& model = slots_[slot].model;
@@ -101,9 +106,9 @@ void CostModel::learn(const CommitPlan& plan, const CommitTimes& times) {
         if (!division.wal.empty())
             model.learn_wal(decision, wal_ms * model.wal().prices().of(division.wal) / wal.ms());
         if (!division.fsync.empty()) {
-            model.learn_fsync(decision,
-                              fsync_ms * model.fsync().prices().of(division.fsync) / fsync.ms());
-            if (!logged)
+            const double share = model.fsync().prices().of(division.fsync) / fsync.ms();
+            model.learn_fsync(decision, share * (times.syncing_ms + flush_ms), share * flush_ms);
+            if (!logged && times.flushed)
                 model.learn_bare_flush(times.flushing_ms);
         }
     }

@@ -25,6 +25,7 @@ struct CommitTimes {
     double syncing_ms;
     double flushing_ms; // from then until the transaction has committed
     bool others_were_writing;
+    bool flushed = true; // not so if the commit was asynchronous
 };
 
 class CostModel {
@@ -37,7 +38,7 @@ public:
     // Sets use_wal in `files`. `scratch` must have room for as many.
     CommitPlan decide(std::span<File> files, std::span<File> scratch, Situation situation,
                       std::uint64_t checkpoint);
-    void learn(const CommitPlan& plan, const CommitTimes& times);
+    void learn(const CommitPlan& plan, CommitTimes times);
 
     void file_dropped(std::uint32_t relnumber) { later_.file_dropped(relnumber); }
     void tablespace_dropped(std::uint32_t tablespace);

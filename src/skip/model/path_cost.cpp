@@ -26,6 +26,7 @@ constexpr double surprise_step = 0.1;
 constexpr int surprises_for_change = 3;
 constexpr double any_step = 100;
 
+constexpr double small_crowd = 2;
 constexpr int samples_to_settle = 3;
 constexpr double least_ms = 1e-6;
 constexpr double most_ms = 1e7;
@@ -93,8 +94,22 @@ void PathCost::age(const Work& work, double overlap) {
     stalls_.age(overlap);
     if (work.empty() || uncertainty(work) > std::sqrt(own_guess_variance))
         return;
+    loosen(work, drift_per_commit / overlap);
+}
+
+// An estimate says little about a crowd of twice or half the size.
+void PathCost::follow_crowd(const Sample& sample) {
+    const double growth = std::log((sample.overlap + small_crowd) / (known_overlap_ + small_crowd));
+    if (std::abs(growth) < std::numbers::ln2)
+        return;
+    loosen(sample.work, growth * growth);
+    known_overlap_ = sample.overlap;
+}
+
+// Adds to the variance of the estimate for this work.
+void PathCost::loosen(const Work& work, double variance) {
     const Vector share = shares(work);
-    const double scale = drift_per_commit / (overlap * dot(share, share) * dot(share, share));
+    const double scale = variance / (dot(share, share) * dot(share, share));
     for (std::size_t i = 0; i < share.size(); i++)
         for (std::size_t j = 0; j < share.size(); j++)
             covariance_[i][j] += scale * share[i] * share[j];
@@ -106,6 +121,7 @@ bool PathCost::is_surprise(const Work& work, double error) const {
 }
 
 double PathCost::learn(const Sample& sample) {
+    follow_crowd(sample);
     const double error = std::log(std::clamp(sample.ms, least_ms, most_ms) / usual_ms(sample.work));
     const bool surprise = fresh_samples_ > 0 && is_surprise(sample.work, error);
     const double variance = std::pow(uncertainty(sample.work), 2);

@@ -58,6 +58,8 @@ private:
     using Vector = std::array<double, 3>;
 
     void start_afresh();
+    void loosen(const Work& work, double variance);
+    void follow_crowd(const Sample& sample);
     [[nodiscard]] double usual_ms(const Work& work) const;
     [[nodiscard]] Vector shares(const Work& work) const;
     [[nodiscard]] Vector times_covariance(const Vector& vector) const;
@@ -69,6 +71,8 @@ private:
     Stalls stalls_;
     std::array<Vector, 3> covariance_{};
     double noise_; // variance of the logarithm of a sample
+
+    double known_overlap_ = 1; // the crowd that the estimate is for
 
     std::uint64_t samples_ = 0;
     int fresh_samples_ = 0;

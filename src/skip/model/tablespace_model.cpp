@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "skip/model/crowding.hpp"
+
 namespace waltune::skip {
 namespace {
 
@@ -21,6 +23,9 @@ constexpr double modest_files = 128;
 // Commits that may be spent at once on what is not known at all, and how fast they are earned back.
 constexpr double most_discoveries = 12;
 constexpr double discoveries_per_commit = 1.0 / 64;
+
+constexpr double crowd_start = 2;
+constexpr double crowd_growth = 1.5;
 
 constexpr double drift_for_change = 0.34; // a factor of 1.4
 constexpr double flush_gain = 0.2;
@@ -78,7 +83,7 @@ private:
             if (file.pages == 0 && file.use_wal)
                 continue;
 
-            bool use_wal = !file.truncated && wants_wal(rule, file);
+            bool use_wal = file.needs_wal || (!file.truncated && wants_wal(rule, file));
             if (use_wal && !file.use_wal) {
                 use_wal = file.pages <= room;
                 if (use_wal)
@@ -121,6 +126,10 @@ Decision TablespaceModel::decide(std::span<File> files, const Situation& situati
         best = std::min({all_fsync, all_wal, planner.plan(Rule::cheaper_for_each)},
                         [](const Plan& a, const Plan& b) { return a.cost < b.cost; });
 
+    if (situation.adaptive && best.division != stock.division &&
+        stock.division == all_wal.division && fsync_is_filling_up())
+        best = stock;
+
     // Time the path in use before looking at the other.
     const bool in_use_known = (best.division.wal.empty() || !wal().wants_sample()) &&
                               (best.division.fsync.empty() || !fsync().wants_sample());
@@ -138,7 +147,6 @@ Decision TablespaceModel::decide(std::span<File> files, const Situation& situati
 
     const bool exploring = chosen.division != best.division;
     if (exploring) {
-
         last_explored_ = number;
         awaiting_exploration_ = true;
     }
@@ -152,7 +160,17 @@ Decision TablespaceModel::decide(std::span<File> files, const Situation& situati
             .exploring = exploring,
             .number = number,
             .wal_number = chosen.division.wal.empty() ? 0 : wal_.commits.begin(),
-            .fsync_number = chosen.division.fsync.empty() ? 0 : fsync_.commits.begin()};
+            .fsync_number = chosen.division.fsync.empty() ? 0 : fsync_.commits.begin(),
+            .pages_logged_before = pages_logged_};
+}
+
+// A path that is quick for a few may be slow for all, and by the time a crowd's times come back it
+// has been through. So a crowd changes to fsync by degrees, as fast as those before it finish.
+bool TablespaceModel::fsync_is_filling_up() const {
+    const auto since_one_ended = static_cast<double>(commits_.begun() - last_fsync_ended_);
+    const bool may_have_failed = since_one_ended > 2 * commits_.usual();
+    return !may_have_failed && static_cast<double>(fsync_.commits.under_way()) >
+                                   (crowd_growth * fsync_.commits.usual()) + crowd_start;
 }
 
 bool TablespaceModel::try_to_explore(const Path& path, const Work& work, double cost,
@@ -188,12 +206,21 @@ bool TablespaceModel::try_to_explore(const Path& path, const Work& work, double 
 
 void TablespaceModel::learn_wal(const Decision& decision, double ms) {
     wal_.commits.end(decision.wal_number);
-    learn(wal_, fsync_, decision, decision.division.wal, ms);
+    const Work& work = decision.division.wal;
+    pages_logged_ += work.pages;
+    learn(wal_, fsync_, decision, work,
+          wal_time_if_all_logged(ms, work.pages, wal_.commits.usual(), commits_.usual()));
 }
 
-void TablespaceModel::learn_fsync(const Decision& decision, double ms) {
+void TablespaceModel::learn_fsync(const Decision& decision, double ms, double flush_ms) {
     fsync_.commits.end(decision.fsync_number);
-    learn(fsync_, wal_, decision, decision.division.fsync, ms);
+    last_fsync_ended_ = commits_.begun();
+    // Others' pages, of which the flush met those of its share of the time.
+    const double logged =
+        pages_logged_ - decision.pages_logged_before - decision.division.wal.pages;
+    const double ahead = logged > 0 && ms > 0 ? logged * flush_ms / ms : 0;
+    learn(fsync_, wal_, decision, decision.division.fsync,
+          ms - flush_ms + flush_without_backlog(flush_ms, ahead));
 }
 
 void TablespaceModel::learn(Path& path, Path& other, const Decision& decision, const Work& work,

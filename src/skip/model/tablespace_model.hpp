@@ -27,6 +27,7 @@ struct Decision {
     std::uint64_t number = 0;
     std::uint64_t wal_number = 0;
     std::uint64_t fsync_number = 0;
+    double pages_logged_before = 0;
 };
 
 struct Situation {
@@ -44,15 +45,17 @@ public:
     // Sets use_wal, which arrives as stock would have it.
     Decision decide(std::span<File> files, const Situation& situation, const LaterCosts& later);
 
-    // Each path's time includes the flush of the commit record.
+    // Each path's time includes the flush of the commit record, which took `flush_ms` of it.
     void learn_wal(const Decision& decision, double ms);
-    void learn_fsync(const Decision& decision, double ms);
+    void learn_fsync(const Decision& decision, double ms, double flush_ms);
     void learn_bare_flush(double ms);
 
     [[nodiscard]] const PathCost& wal() const { return wal_.cost; }
     [[nodiscard]] const PathCost& fsync() const { return fsync_.cost; }
     // The flush of a commit record with no pages before it.
     [[nodiscard]] double bare_flush_ms() const;
+    // The same, but zero until one has been timed.
+    [[nodiscard]] double timed_flush_ms() const { return bare_flush_ms_; }
     // Until both paths have been timed, the stock rule stands.
     [[nodiscard]] bool informed() const { return wal().samples() > 0 && fsync().samples() > 0; }
     [[nodiscard]] std::uint64_t samples() const { return wal().samples() + fsync().samples(); }
@@ -71,6 +74,7 @@ private:
     };
     class Planner;
 
+    [[nodiscard]] bool fsync_is_filling_up() const;
     // If it is worth it, charges the commit to a budget and returns true.
     bool try_to_explore(const Path& path, const Work& work, double cost, double best_cost,
                         bool modest);
@@ -81,8 +85,10 @@ private:
     double bare_flush_ms_ = 0;
 
     Overlap commits_;
+    double pages_logged_ = 0; // by the commits that have ended
     std::uint64_t last_explored_ = 0;
     bool awaiting_exploration_ = false;
+    std::uint64_t last_fsync_ended_ = 0;
     double exploring_credit_ms_ = 0;
     double discoveries_left_;
 };

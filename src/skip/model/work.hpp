@@ -11,7 +11,8 @@ struct File {
     std::uint32_t tablespace;
     std::uint32_t relnumber;
     int forks;
-    bool truncated;
+    bool truncated; // and so synced
+    bool needs_wal; // against torn pages, and so logged
     bool use_wal;
 };
 

@@ -12,12 +12,26 @@ extern "C" {
 
 namespace waltune::pg {
 
-inline bool wal_bypasses_cache() {
+// What the server adds to O_SYNC and O_DSYNC when wal_sync_method opens segments with those.
+inline int flag_of_open_methods() {
 #if PG_VERSION_NUM >= 160000
-    return (io_direct_flags & IO_DIRECT_WAL) != 0;
+    return 0;
 #else
-    return false;
+    return enableFsync && !XLogIsNeeded() ? PG_O_DIRECT : 0;
 #endif
+}
+
+// Why WAL is written past the OS cache, and the cure; or null if it is not.
+inline const char* wal_cache_bypass() {
+#if PG_VERSION_NUM >= 160000
+    if ((io_direct_flags & IO_DIRECT_WAL) != 0)
+        return "WAL bypasses the cache; remove \"wal\" from \"debug_io_direct\".";
+#else
+    if (flag_of_open_methods() != 0 &&
+        (sync_method == SYNC_METHOD_OPEN || sync_method == SYNC_METHOD_OPEN_DSYNC))
+        return "WAL bypasses the cache; choose a \"wal_sync_method\" that is not open_*.";
+#endif
+    return nullptr;
 }
 
 // Shows the making of a segment in pg_stat_io, where that view covers WAL.

@@ -32,9 +32,7 @@ const char* cache_obstacle() {
 #endif
     if (RecoveryInProgress())
         return "A standby keeps the WAL that it receives; the setting applies after promotion.";
-    if (pg::wal_bypasses_cache())
-        return "WAL bypasses the cache; remove \"wal\" from \"debug_io_direct\".";
-    return nullptr;
+    return pg::wal_cache_bypass();
 }
 
 void on_event(Event event, XLogSegNo segno, uint64 microseconds) {

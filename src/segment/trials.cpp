@@ -33,7 +33,24 @@ constexpr const char* data_path = "base/pgsql_tmp/pgsql_tmp.waltune_probe";
     pg_unreachable();
 }
 
-bool is_supported([[maybe_unused]] SyncMethod method) {
+// Some file systems refuse direct I/O, and a server that asked for it there would stop.
+bool takes_flag_of_open_methods() {
+    const int descriptor =
+        OpenTransientFile(recycled_path, O_RDWR | PG_BINARY | pg::flag_of_open_methods());
+    if (descriptor < 0)
+        return errno != EINVAL;
+    CloseTransientFile(descriptor);
+    return true;
+}
+
+// Aligned, as direct I/O needs.
+char* allocate_pages(int bytes) {
+    return reinterpret_cast<char*>(TYPEALIGN(XLOG_BLCKSZ, palloc(bytes + XLOG_BLCKSZ)));
+}
+
+bool is_supported(SyncMethod method) {
+    if (method == SyncMethod::open_datasync || method == SyncMethod::open_sync)
+        return takes_flag_of_open_methods();
 #ifdef F_FULLFSYNC
     return true;
 #else
@@ -47,9 +64,9 @@ public:
     OpenFile(const char* path, int flags, SyncMethod method = SyncMethod::fsync)
         : path_(path), method_(method) {
         if (method == SyncMethod::open_datasync)
-            flags |= O_DSYNC;
+            flags |= O_DSYNC | pg::flag_of_open_methods();
         else if (method == SyncMethod::open_sync)
-            flags |= O_SYNC;
+            flags |= O_SYNC | pg::flag_of_open_methods();
         descriptor_ = OpenTransientFile(path, flags | PG_BINARY);
         if (descriptor_ < 0)
             fail("open", path);
@@ -135,8 +152,7 @@ void remove_and_settle(const char* path, const char* folder) {
 
 Trials::Trials(int file_bytes, SyncMethod server_method)
     : file_bytes_(file_bytes), server_method_(server_method),
-      zeros_(static_cast<char*>(palloc0(file_bytes))),
-      noise_(static_cast<char*>(palloc(file_bytes))) {
+      zeros_(static_cast<char*>(palloc0(file_bytes))), noise_(allocate_pages(file_bytes)) {
     // A file system that compresses would store anything simpler for nothing.
     pg_prng_state random;
     pg_prng_seed(&random, file_bytes);

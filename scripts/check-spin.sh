@@ -62,4 +62,9 @@ caught 'invalid end state' insert_wait STOCK_WAKES_NOBODY
 caught 'invalid end state' insert_wait SWALLOW_WAKEUP RECORDS=4 LOCKS=1
 caught 'assertion violated' insert_wait SCANNER PUBLISH_LATE
 
+holds atomic_position
+holds atomic_position EMULATED
+caught 'invalid end state' atomic_position NO_BARRIER
+caught 'invalid end state' atomic_position NO_RECHECK
+
 echo "$passed passed, 0 failed"

@@ -81,6 +81,7 @@ check_tap() {
 
 	as_server_user "$prefix/bin/initdb" --auth=trust --no-sync --no-instructions --lc-messages=C \
 		"$SANDBOX/template" >"$SANDBOX/out/initdb.log" || fail
+	if [ -n "${OLD_INSTALLATION:-}" ]; then OLD_INSTALLATION=$(reachable_prefix "$OLD_INSTALLATION/bin"); fi
 	# Each test drops root by itself: see t/lib/WalTune/Unprivileged.pm.
 	PATH=$prefix/bin:$PATH HOME=$SANDBOX TMPDIR=$SANDBOX PGPORT=65432 \
 		TESTDIR=$SANDBOX TESTDATADIR=$SANDBOX/tmp_check TESTLOGDIR=$SANDBOX/out \
@@ -98,7 +99,7 @@ export PG_REGRESS=$pgxs/src/test/regress/pg_regress LC_ALL=C.UTF-8
 mkdir -p "$SANDBOX"/{project,out,tmp_check}
 # PostgreSQL 15's test modules log here and cannot be told otherwise.
 ln -s ../out "$SANDBOX/tmp_check/log"
-for item in t sql expected docs pg_waltune.conf bench/fsync_delay; do
+for item in t patches sql expected docs pg_waltune.conf bench/fsync_delay; do
 	if [ -e "$ROOT/$item" ]; then (cd "$ROOT" && cp -r --parents "$item" "$SANDBOX/project"); fi
 done
 hand_over "$SANDBOX"/{project,out,tmp_check}

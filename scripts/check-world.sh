@@ -45,6 +45,7 @@ world_make() {
 prepare() {
 	local folder link
 	for folder in src/test src/interfaces/ecpg/test src/interfaces/libpq/test src/tools/pg_bsd_indent; do
+		[ -d "$tree/$folder" ] || continue
 		"${runner[@]}" make -C "$tree/$folder" -j"$JOBS" all
 	done
 	cp -a "$tree" "$world"

@@ -1,35 +1,9 @@
 #!/usr/bin/env bash
-# test.sh [all]: every check, from nothing. "all" adds the other major versions
-# and the packages. A failed check does not keep the later ones from running.
+# Every check of the patched and the stock PostgreSQL 18, from nothing.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-passed=0
-failures=()
-
-# The tests that GoogleTest, pg_regress, prove or a script of ours says passed.
-count_passed() {
-	sed -nE -e 's/^\[  PASSED  \] ([0-9]+) tests?\..*/\1/p' -e 's/.*All ([0-9]+) tests passed.*/\1/p' \
-		-e 's/^Files=[0-9]+, Tests=([0-9]+).*/\1/p' -e 's/^([0-9]+) passed, 0 failed.*/\1/p' "$1" |
-		awk '{ total += $1 } END { print total + 0 }'
-}
-
-# check MAKE_ARGUMENT...
-check() {
-	local name="$*" count
-	name=${name//[^A-Za-z0-9]/-}
-	if (
-		trap run_exit_actions EXIT
-		LOG_TAIL=80 step "test-$name" "make $*" make -C "$ROOT" --no-print-directory "$@"
-	); then
-		count=$(count_passed "$LOGS/test-$name.log")
-		passed=$((passed + count))
-		[ "$count" -eq 0 ] || say "  $count tests"
-		sed -n 's/^.* \(t\/[a-z_0-9]*\.pl\) \.* skipped: /  skipped \1: /p' "$LOGS/test-$name.log" >&2
-	else
-		failures+=("make $*")
-	fi
-}
+# shellcheck source=scripts/checks.sh
+. "$ROOT/scripts/checks.sh"
 
 "$ROOT/scripts/install-packages.sh" server bench test lint
 for flavor in test stock pg; do "$ROOT/scripts/build.sh" "$flavor"; done
@@ -40,11 +14,10 @@ check check-spin
 check check-regress
 check check-regress FLAVOR=stock
 check check-tap
-check check-tap FLAVOR=stock "TESTS=t/status.pl"
+check check-tap FLAVOR=stock "TESTS=t/status.pl t/install_stock.pl t/install_interface.pl"
 check check-core TESTS=replica
 check check-core TESTS=minimal
 check check-bench
+check check-install
 
-for failure in "${failures[@]}"; do say "failed: $failure"; done
-echo "$passed passed, ${#failures[@]} failed, in $((SECONDS / 60)) min $((SECONDS % 60)) s"
-[ "${#failures[@]}" -eq 0 ]
+report_checks

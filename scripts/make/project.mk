@@ -33,7 +33,7 @@ test:
 	@scripts/test.sh
 
 test-all:
-	@scripts/test.sh all
+	@scripts/test-all.sh
 
 lint:
 	@scripts/lint.sh $(FILES)

@@ -1,0 +1,62 @@
+# A patch of another interface version is reported and never used. A library
+# stands in for such patches on a stock server. Its structs are read-only and
+# full of wild pointers, so setting a hook or calling a function would crash.
+use strict;
+use warnings FATAL => 'all';
+use PostgreSQL::Test::Utils;
+use Test::More;
+use WalTune::Shell qw(output_of write_text);
+use WalTune::Test;
+
+my $node = start_node('main');
+my @features = split /\n/, $node->safe_psql('postgres', 'SELECT feature FROM waltune.status WHERE NOT available');
+plan skip_all => "a patched server's own symbols would hide the stand-ins" if !@features;
+
+my $folder = PostgreSQL::Test::Utils::tempdir();
+my @symbols = map { slurp_file($_) =~ /^\+extern PGDLLIMPORT [\w ]+ (\w+);/mg } glob 'patches/18/*.patch';
+write_text("$folder/future.c", join '', map { "const unsigned $_\[256] = {9999, [1 ... 255] = 0xdeadbeef};\n" } @symbols);
+output_of('cc', '-shared', '-fPIC', '-o', "$folder/future.so", "$folder/future.c");
+
+sub start_with_future_patches
+{
+	local $ENV{LD_PRELOAD} = "$folder/future.so";
+	$node->stop('fast', fail_ok => 1);
+	return $node->start(fail_ok => 1);
+}
+
+my $reported = qr/interface version 9999 of the patch "\d{4}-[a-z]+", and this library needs version \d+\./;
+
+$node->append_conf('postgresql.conf', slurp_file('pg_waltune.conf'));
+ok(!start_with_future_patches(), 'a durability setting stops the server');
+like(slurp_file($node->logfile), qr/FATAL.*\n.*$reported/, 'and the log has both versions');
+
+$node->append_conf('postgresql.conf', 'waltune.sequence_logging = prelog');
+ok(start_with_future_patches(), 'with every speed setting on, it starts');
+for my $feature (@features)
+{
+	like(
+		$node->safe_psql('postgres', "SELECT available, active, detail FROM waltune.status WHERE feature = '$feature'"),
+		qr/^f\|f\|.*$reported.*same release/,
+		"status reports the version for $feature");
+}
+like(($node->psql('postgres', 'SET waltune.fast_sync = on'))[2], $reported, 'SET refuses');
+
+is( $node->safe_psql(
+		'postgres', q{
+	CREATE TABLE t (id serial);
+	BEGIN; TRUNCATE t; INSERT INTO t SELECT FROM generate_series(1, 99); COMMIT;
+	SELECT FROM pg_switch_wal();
+	CHECKPOINT;
+	SELECT FROM waltune.reset_stats();
+	SELECT waltune.nextval('t_id_seq')}),
+	100,
+	'the server works');
+my $objects = $node->safe_psql('postgres', "SELECT viewname FROM pg_views WHERE schemaname = 'waltune'");
+for my $object (split(/\n/, $objects), 'skip_costs()')
+{
+	like(($node->psql('postgres', "SELECT * FROM waltune.$object"))[2], qr/\A\z|$reported/, "$object answers or refuses");
+}
+$node->stop;
+unlike(slurp_file($node->logfile), qr/terminated by signal/, 'no process crashed');
+
+done_testing();

@@ -1,0 +1,131 @@
+# The manual's pages on test clusters, other suites, monitoring and limits, word for word.
+use strict;
+use warnings FATAL => 'all';
+use File::Path qw(make_path);
+use HTTP::Tiny;
+use IPC::Cmd qw(can_run);
+use IPC::Run ();
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Time::HiRes qw(usleep);
+use WalTune::Lifecycle qw(run_manual);
+use WalTune::Manual qw(manual_block);
+use WalTune::Shell qw(attempt output_of write_text);
+use WalTune::Test;
+
+my $node = start_node('main');
+my $patched = $node->safe_psql('postgres', 'SELECT bool_and(available) FROM waltune.status') eq 't';
+
+sub test_test_cluster
+{
+	my $folder = PostgreSQL::Test::Utils::tempdir_short();
+	my %cluster = (PWD => $folder, PGDATA => "$folder/cluster", PGHOST => $folder);
+	my $status = run_manual('test-cluster#create', PWD => $folder);
+	like($status, qr/^ $_ +\| t +\| t /m, "$_ is active in the test cluster") for qw(fast_drop fast_sync adaptive_skip);
+	output_of('psql', "--host=$folder", '--command=CREATE TABLE t (n int); INSERT INTO t VALUES (1); DROP TABLE t');
+	like(run_manual('test-cluster#inspect', %cluster), qr/drop_scans_avoided +\| [1-9]/, 'a drop avoids its scan');
+	run_manual('test-cluster#discard', %cluster);
+	ok(!-e $cluster{PGDATA}, 'the cluster is gone');
+	return;
+}
+
+# Its tests record the settings that they ran under.
+sub test_another_extension
+{
+	my $folder = PostgreSQL::Test::Utils::tempdir();
+	make_path(map { "$folder/$_" } qw(sql expected t));
+	my $settings = q{SELECT current_setting('wal_level'), setting FROM pg_settings WHERE name = 'waltune.fast_drop'};
+	write_text("$folder/Makefile",
+		"PG_CONFIG = pg_config\nREGRESS = settings\nTAP_TESTS = 1\nPGXS := \$(shell pg_config --pgxs)\ninclude \$(PGXS)\n");
+	write_text("$folder/$_", "COPY ($settings) TO PROGRAM 'cat >> $folder/regress.seen';\n")
+	  for qw(sql/settings.sql expected/settings.out);
+	write_text(
+		"$folder/t/settings.pl", qq{
+		use PostgreSQL::Test::Cluster;
+		use Test::More tests => 1;
+		my \$node = PostgreSQL::Test::Cluster->new('other');
+		\$node->init;
+		\$node->start;
+		is(\$node->safe_psql('postgres', q{$settings}), 'minimal|on');});
+
+	delete local @ENV{qw(PGHOST PGPORT TESTDATADIR TESTLOGDIR TESTDIR)};
+	my $output = run_manual('running-suites#extension', PWD => $folder);
+	is(slurp_file("$folder/regress.seen"), "replica\ton\nminimal\ton\n", 'pg_regress ran with the switches at both levels');
+	is(scalar(() = $output =~ /^Result: PASS/mg), 2, 'and so did the TAP test');
+	return;
+}
+
+sub as_monitor
+{
+	my ($sql) = @_;
+	return $node->safe_psql('postgres', $sql, extra_params => ['--username=waltune_monitor']);
+}
+
+sub test_monitoring
+{
+	$node->safe_psql('postgres', manual_block('monitoring#role'));
+	$node->append_conf('postgresql.conf', slurp_file('pg_waltune.conf')) if $patched;
+	$node->append_conf('postgresql.conf', 'waltune.wal_cache = kepe');
+	$node->restart;
+	$node->safe_psql('postgres', 'CREATE TABLE t AS SELECT 1; CREATE SEQUENCE s; SELECT waltune.nextval($$s$$)');
+	like(as_monitor(manual_block('monitoring#in-force')), qr/\Awal_cache\|.*kepe.*\z/, 'a futile setting is found');
+	return if !$patched;
+	like(as_monitor(manual_block($_)), qr/^\d/, "$_ gives figures")
+	  for 'monitoring#flushes', 'monitoring#locks', 'monitoring#segments', 'monitoring#sequences', 'monitoring#skip';
+	return;
+}
+
+sub scrape
+{
+	my ($last_metric) = @_;
+	my $port = PostgreSQL::Test::Cluster::get_free_port();
+	my @environment = ("PATH=$ENV{PATH}", 'PGHOST=' . $node->host, 'PGPORT=' . $node->port, "port=$port");
+	my $exporter = IPC::Run::start([ 'env', '-i', @environment, 'sh', '-c', 'exec ' . manual_block('monitoring#exporter') ]);
+	my $client = HTTP::Tiny->new(no_proxy => '127.0.0.1');
+	my $metrics;
+	for (1 .. 10 * $PostgreSQL::Test::Utils::timeout_default)
+	{
+		$metrics = $client->get("http://127.0.0.1:$port/metrics")->{content};
+		last if $metrics =~ /^$last_metric/m;
+		usleep(100_000);
+	}
+	$exporter->kill_kill;
+	return $metrics;
+}
+
+sub test_exporter
+{
+	my @queries = slurp_file('docs/sql_exporter.yml') =~ /query: \|\n((?: {10}.*\n)+)/g;
+	my ($status, $counters, $buckets) = map { as_monitor($_) } @queries;
+	like($status, qr/^wal_cache\|\d\|0\|1$/m, "the exporter's queries report a futile setting");
+	like($counters, qr/^sequence\|fetches\|[1-9]/m, 'and the counters');
+	like($buckets, $patched ? qr/\|\+Inf\|[1-9]/ : qr/\A\z/, 'and the histograms, where there are any');
+  SKIP:
+	{
+		skip 'prometheus-sql-exporter is not installed', 2 if !can_run('prometheus-sql-exporter');
+		my $metrics = scrape($patched ? 'sql_waltune_flush_bucket' : 'sql_waltune_stat\{');
+		like($metrics, qr/^sql_waltune_status\{col="asked_in_vain".*feature="wal_cache".*\} 1$/m, 'the exporter serves the status');
+		like($metrics, qr/^sql_waltune_stat\{.*counter="fetches".*view="sequence".*\} [1-9]/m, 'and the counters');
+	}
+	return;
+}
+
+sub test_limitations
+{
+	$node->safe_psql('postgres',
+		'CREATE TABLE by_identity (id int GENERATED ALWAYS AS IDENTITY); CREATE TABLE by_serial (id serial)');
+	is($node->safe_psql('postgres', manual_block('limitations#identity')), 'by_identity|id', 'identity columns are found');
+	return;
+}
+
+if ($patched)
+{
+	test_test_cluster();
+	test_another_extension();
+}
+test_monitoring();
+test_exporter();
+test_limitations();
+
+done_testing();

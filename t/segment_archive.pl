@@ -108,6 +108,26 @@ sub commit_during_installation
 	return;
 }
 
+# The spare has its name, and then cannot be flushed.
+sub fail_after_renaming
+{
+	my ($primary) = @_;
+	stop_at($primary, 'spare-segment-renamed');
+	commit_and_switch($primary);
+	wait_at($primary, 'spare-segment-renamed');
+	my $spare = $primary->data_dir . '/pg_wal/' . (wal_files($primary))[-1];
+	chmod 0, $spare or die "$spare: $!";
+	my $offset = -s $primary->logfile;
+	$primary->psql('postgres', "SELECT injection_points_wakeup('spare-segment-renamed')");
+	$primary->wait_for_log(qr/could not open file/, $offset);
+	chmod 0600, $spare or die "$spare: $!";
+	ok($primary->log_contains(qr/PANIC: +could not open file/, $offset),
+		'no commit may rely on a name that could not be made durable');
+	$primary->wait_for_log(qr/ready to accept connections/, $offset);
+	wait_for_spares($primary, 1);
+	return;
+}
+
 sub promote
 {
 	my ($primary, $standby) = @_;
@@ -182,6 +202,7 @@ for my $megabytes (1, 64)
 	stall_across_checkpoint($primary, $standby);
 	kill_in_mid_file($primary, $_) for qw(TERM KILL);
 	commit_during_installation($primary);
+	fail_after_renaming($primary) if $megabytes == 1;
 	promote($primary, $standby);
 	my $restored = restore($primary, "restored_$megabytes");
 	$_->clean_node for $primary, $standby, $restored;

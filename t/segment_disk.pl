@@ -34,14 +34,15 @@ sub wait_for_status
 }
 
 # Asked for more than fits, the worker stops short of the reserve.
-my $ballast = fill_disk($disk, 40);
+my $ballast = fill_disk($disk, 48);
+$node->safe_psql('postgres', "SELECT waltune.reset_stats('segment')");
 change_settings($node, 'waltune.spare_segments' => 1024);
 wait_for_status("NOT active AND detail ~ 'nearly full'");
 my $made = segment_stat($node, 'made_ahead');
-ok($made >= 6 && $made <= 8, "spares leave 32 MB free ($made were made)");
-commit_and_switch() for 1 .. segment_stat($node, 'ready') + 3;
-is(segment_stat($node, 'made_ahead, made_in_commit > 0, failures'),
-	"$made|t|0", 'commits go on in the space that was left');
+my $ready = segment_stat($node, 'ready');
+ok($made > 0 && 48 - $made >= 32 + $ready, "spares leave 32 MB and their own size ($made made, $ready ready)");
+commit_and_switch() while segment_stat($node, 'made_in_commit') < 2 && $rows < 40;
+is(segment_stat($node, 'made_in_commit >= 2, failures'), 't|0', 'commits go on in the space that was left');
 is(scalar(() = slurp_file($node->logfile) =~ /disk is nearly full/g), 1, 'the log says so once');
 
 change_settings($node, 'waltune.spare_segments' => 4);
@@ -97,5 +98,22 @@ $restored->start;
 wait_until($restored, 'NOT pg_is_in_recovery()');
 is(rows_on($restored), $rows, 'the archive restores every row');
 $restored->stop('immediate');
+
+# Where tables share the disk, spares leave them room.
+my $shared_disk = WalTune::Disk->new_or_skip_all(type => 'ext4', megabytes => 320);
+$node = init_node('shared');
+$shared_disk->take($node->data_dir);
+fill_disk($shared_disk, 200);
+$node->start;
+$node->safe_psql('postgres', 'CREATE EXTENSION pg_waltune');
+change_settings($node, max_wal_size => '1GB', 'waltune.spare_segments' => 16);
+wait_for_status("detail ~ 'nearly full'");
+my (undef, undef, $error) = $node->psql(
+	'postgres', q{
+	CREATE UNLOGGED TABLE hundred_megabytes (id int) WITH (fillfactor = 10);
+	INSERT INTO hundred_megabytes SELECT generate_series(1, 22 * 12800);
+	CHECKPOINT});
+is($error, '', 'a table can still take half of the space that was free');
+$node->stop('immediate');
 
 done_testing();

@@ -135,8 +135,11 @@ void begin_probing() {
 }
 
 void end_probing(int, Datum) {
+    // A message about a file would otherwise let a pending cancel skip the rest.
+    HOLD_INTERRUPTS();
     Trials::remove_files();
     shared->prober = 0;
+    RESUME_INTERRUPTS();
 }
 
 void probe(double seconds, ProbeResult& result) {

@@ -17,6 +17,8 @@ extern "C" {
 #include "storage/latch.h"
 }
 
+#include <utility>
+
 namespace waltune::segment {
 namespace {
 
@@ -30,6 +32,7 @@ struct Shared {
     // The worker's own view of the setting, which a backend's may lag behind.
     std::atomic<bool> wants_waking;
     std::atomic<Hindrance> hindrance;
+    std::atomic<std::uint64_t> space_needed; // for the next spare
     // The redo segment of the last checkpoint to have cleaned up, or 0. The control file's runs
     // ahead of this, and would have spares take the names that recycling is about to fill.
     std::atomic<XLogSegNo> oldest;
@@ -73,7 +76,9 @@ private:
 
     XLogSegNo next_ = 0; // those before it exist or are in the past
     int failures_ = 0;   // in a row
+    bool lacked_space_ = false;
     std::uint64_t owed_pause_ns_ = 0;
+    XLogRecPtr inserted_ = InvalidXLogRecPtr; // after the last piece
 };
 
 void Worker::handle_interrupts() {
@@ -112,6 +117,10 @@ bool Worker::is_held_back() const {
 void Worker::pause(std::uint64_t busy_ns) {
     constexpr std::uint64_t millisecond = 1'000'000;
 
+    // Without commits there is nobody to make way for.
+    const XLogRecPtr inserted = GetXLogInsertRecPtr();
+    if (std::exchange(inserted_, inserted) == inserted)
+        return;
     owed_pause_ns_ += model::pause_ns(busy_ns, current_window(), next_);
     if (owed_pause_ns_ >= millisecond) {
         wait_for_latch(owed_pause_ns_ / millisecond);
@@ -157,7 +166,8 @@ bool Worker::install(SpareFile& file) {
 Hindrance Worker::make_spares() {
     while (next_to_make()) {
         const std::optional<std::uint64_t> free = free_bytes(XLOGDIR);
-        if (free.has_value() && !model::has_room_for_spare(*free, wal_segment_size))
+        shared->space_needed = model::space_for_spare(current_window(), next_, wal_segment_size);
+        if (free.has_value() && *free < shared->space_needed)
             return Hindrance::disk_space;
 
         SpareFile file;
@@ -168,17 +178,20 @@ Hindrance Worker::make_spares() {
             return Hindrance::failure;
         }
         failures_ = 0;
-        report(Hindrance::none);
+        shared->hindrance = Hindrance::none;
         handle_interrupts();
     }
     return is_held_back() ? Hindrance::max_wal_size : Hindrance::none;
 }
 
+// A nearly full disk lets a spare through now and then, which is no news.
 void Worker::report(Hindrance hindrance) {
-    if (shared->hindrance.exchange(hindrance) != hindrance && hindrance == Hindrance::disk_space)
+    const bool lacks_space = hindrance == Hindrance::disk_space;
+    if (!std::exchange(lacked_space_, lacks_space) && lacks_space)
         ereport(LOG, errcode(ERRCODE_DISK_FULL),
                 errmsg("not making spare WAL segments because the disk is nearly full"),
                 errhint("Free some space on the file system that holds \"%s\".", XLOGDIR));
+    shared->hindrance = hindrance;
 }
 
 // Finished segments go on setting the latch; only a reload cuts the wait short.
@@ -266,10 +279,8 @@ const char* worker_obstacle() {
                "\"max_worker_processes\" may be too low.";
     switch (shared->hindrance) {
     case Hindrance::disk_space:
-        return psprintf(
-            "The disk is nearly full. Spares resume once %d MB are free for pg_wal.",
-            static_cast<int>((model::reserved_bytes(wal_segment_size) + wal_segment_size) /
-                             model::megabyte));
+        return psprintf("The disk is nearly full. The next spare needs %d MB free for pg_wal.",
+                        static_cast<int>(shared->space_needed / model::megabyte));
     case Hindrance::failure:
         return "The worker could not make a segment and will try again; see the server log.";
     default:

@@ -27,10 +27,24 @@ TEST(SpareWindow, IsEmptyIfMaxWalSizeIsLessThanASegment) {
     EXPECT_LT(window(1, 1, 16, 2 * megabyte, segment_bytes).last(), 1U);
 }
 
-TEST(SpareRoom, LeavesTheReserve) {
-    EXPECT_TRUE(has_room_for_spare(4 * segment_bytes, segment_bytes));
-    EXPECT_FALSE(has_room_for_spare(4 * segment_bytes - 1, segment_bytes));
-    EXPECT_FALSE(has_room_for_spare(32 * megabyte, megabyte));
+TEST(SpareRoom, LeavesTheReserveAndAsMuchAsSparesHold) {
+    const Window many = window(100, 100, 1024, 100'000 * megabyte, segment_bytes);
+    for (std::uint64_t at_first = 0; at_first < 2000 * megabyte; at_first += 7 * megabyte) {
+        std::uint64_t free = at_first;
+        std::uint64_t held = 0;
+        for (; free >= space_for_spare(many, 101 + held, segment_bytes); held++)
+            free -= segment_bytes;
+        EXPECT_TRUE(held == 0 || free >= reserved_bytes(segment_bytes) + held * segment_bytes);
+        EXPECT_EQ(affordable_spares(at_first, 0, segment_bytes), held);
+        EXPECT_EQ(affordable_spares(free, held, segment_bytes), held);
+    }
+}
+
+TEST(SparePace, HurriesOnlyBrieflyForALargeSetting) {
+    const Window many = window(100, 100, 1024, 100'000 * megabyte, segment_bytes);
+    EXPECT_EQ(pause_ns(1000, many, 108), 0U);
+    EXPECT_EQ(pause_ns(1000, many, 116), pause_ns(1000, many, 1124));
+    EXPECT_GT(pause_ns(1000, many, 116), 1000U);
 }
 
 TEST(SparePace, SlowsOnlyWithSparesInHand) {

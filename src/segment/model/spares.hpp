@@ -13,17 +13,22 @@ struct Window {
     std::uint64_t inserting; // missing after a switch, until something is written to it
     std::uint64_t wanted;    // the last that the setting asks for
     std::uint64_t allowed;   // the last within max_wal_size
+    std::uint64_t cushion;
 
     constexpr std::uint64_t last() const { return std::min(wanted, allowed); }
-    // Half of the spares are kept for bursts, and so made at full speed.
-    constexpr std::uint64_t last_urgent() const { return inserting + (wanted - inserting + 1) / 2; }
+    // Those up to this one are kept for bursts, and so made at full speed.
+    constexpr std::uint64_t last_urgent() const { return inserting + cushion; }
 };
 
 // `oldest` holds the redo pointer of the last checkpoint that has cleaned up. The limit is the one
 // up to which that checkpoint would recycle.
 constexpr Window window(std::uint64_t inserting, std::uint64_t oldest, int spares,
                         std::uint64_t max_wal_bytes, std::uint64_t segment_bytes) {
-    return {inserting, inserting + spares, oldest + max_wal_bytes / segment_bytes - 1};
+    // Half of the spares, but a large setting must not keep the disk from commits for long.
+    const std::uint64_t largest_cushion =
+        std::max<std::uint64_t>(128 * megabyte / segment_bytes, 1);
+    return {inserting, inserting + spares, oldest + max_wal_bytes / segment_bytes - 1,
+            std::min<std::uint64_t>((spares + 1) / 2, largest_cushion)};
 }
 
 // The free space that spares and the probe leave alone, so that neither is what fills a disk: a
@@ -32,8 +37,19 @@ constexpr std::uint64_t reserved_bytes(std::uint64_t segment_bytes) {
     return std::max(3 * segment_bytes, 32 * megabyte);
 }
 
-constexpr bool has_room_for_spare(std::uint64_t free_bytes, std::uint64_t segment_bytes) {
-    return free_bytes >= segment_bytes + reserved_bytes(segment_bytes);
+// The free space that it takes to make segment `making`. Spares are never given back, so they leave
+// as much beyond the reserve as they hold themselves.
+constexpr std::uint64_t space_for_spare(const Window& window, std::uint64_t making,
+                                        std::uint64_t segment_bytes) {
+    const std::uint64_t held = making > window.inserting ? making - window.inserting : 0;
+    return reserved_bytes(segment_bytes) + (held + 1) * segment_bytes;
+}
+
+// How many spares that rule allows, given the space that is free and the spares that exist.
+constexpr std::uint64_t affordable_spares(std::uint64_t free_bytes, std::uint64_t held,
+                                          std::uint64_t segment_bytes) {
+    const std::uint64_t usable = free_bytes - std::min(free_bytes, reserved_bytes(segment_bytes));
+    return (usable / segment_bytes + held) / 2;
 }
 
 inline constexpr int largest_piece_bytes = megabyte;
@@ -52,11 +68,10 @@ constexpr std::uint64_t pause_ns(std::uint64_t busy_ns, const Window& window,
     constexpr std::uint64_t longest_ratio = 8;
     constexpr std::uint64_t longest_ns = 100'000'000;
 
-    const std::uint64_t hurry_until = window.last_urgent();
-    if (making <= hurry_until || window.wanted <= hurry_until)
+    if (making <= window.last_urgent() || window.cushion == 0)
         return 0;
-    const std::uint64_t lead = std::min(making, window.wanted) - hurry_until;
-    return std::min(busy_ns * longest_ratio * lead / (window.wanted - hurry_until), longest_ns);
+    const std::uint64_t lead = std::min(making - window.last_urgent(), window.cushion);
+    return std::min(busy_ns * longest_ratio * lead / window.cushion, longest_ns);
 }
 
 // The wait before another attempt, after `failures` in a row.

@@ -68,8 +68,9 @@ private:
 
 void advise_on_core(Report& report, const model::NewFiles& files) {
     model::Storage storage = storage_evidence();
+    storage.has_adaptive_skip = is_available("waltune.adaptive_skip");
     storage.prefers_adaptive_skip =
-        is_available("waltune.adaptive_skip") && !files.threshold_is_set &&
+        storage.has_adaptive_skip && !files.threshold_is_set &&
         (files.adaptive_skip || advise_adaptive_skip(files).is_change());
 
     report.add(advise_wal_recycle(storage));

@@ -52,6 +52,15 @@ bool has_wal_senders() {
     return numbers<1>("SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_replication")[0] > 0;
 }
 
+std::int64_t affordable_spares() {
+    const std::optional<std::uint64_t> free = segment::free_bytes(XLOGDIR);
+    if (!free.has_value())
+        return PG_INT64_MAX;
+    const std::int64_t held = numbers<1>("SELECT ready::bigint FROM waltune.stat_segments")[0];
+    return static_cast<std::int64_t>(
+        segment::model::affordable_spares(*free, held, wal_segment_size));
+}
+
 // Reads each buffer's tag without a lock, as a truncation does.
 double time_pool_scan_ms() {
     const std::uint64_t start = pg::now_ns();
@@ -109,7 +118,9 @@ model::Segments segment_evidence() {
     return {.spares = segment::spare_segments.value(),
             .in_max_wal_size =
                 static_cast<std::int64_t>(max_wal_size_mb * megabyte / wal_segment_size),
+            .affordable = affordable_spares(),
             .held_back_by_max_wal_size = segment::is_held_back_by_max_wal_size(),
+            .worker_obstacle = segment::worker_obstacle(),
             .drops_from_cache = segment::drops_finished_segments(),
             .have_readers = XLogArchivingActive() || has_wal_senders(),
             .seconds = static_cast<double>(pg::current_timestamp() - totals.reset_at) / 1e6,

@@ -56,6 +56,17 @@ TEST(ActivityAdvice, KeepsSparesWithinMaxWalSizeAndTheSettingsRange) {
     EXPECT_EQ(recommended(advise_spare_segments(segments)), "1024");
 }
 
+TEST(ActivityAdvice, AsksForNoSparesThatCannotBeMade) {
+    Segments segments{.in_max_wal_size = 64, .finished = 50, .made_in_commit = 40, .stall_ms = 800};
+    segments.affordable = 3;
+    EXPECT_EQ(recommended(advise_spare_segments(segments)), "3");
+    segments.affordable = 0;
+    EXPECT_EQ(recommended(advise_spare_segments(segments)), "");
+    segments.affordable = 100;
+    segments.worker_obstacle = "The worker is not running.";
+    EXPECT_EQ(recommended(advise_spare_segments(segments)), "");
+}
+
 TEST(ActivityAdvice, KeepsTheCacheWhereDroppingCosts) {
     Segments segments{.drops_from_cache = true, .seconds = 10, .finished = 50, .cache_drop_ms = 5};
     EXPECT_EQ(recommended(advise_wal_cache(segments)), "");

@@ -78,6 +78,14 @@ TEST(StorageAdvice, ReachesTheBestPairFromAnyOtherAndStaysThere) {
             }
 }
 
+TEST(StorageAdvice, WarnsThatSparseFilesGiveUpTheirReservation) {
+    Storage storage = copying();
+    storage.probe->wal = file_system_by_name("xfs");
+    EXPECT_TRUE(says(advise_wal_init_zero(storage), "reserve no space"));
+    storage.probe->wal = file_system_by_name("btrfs");
+    EXPECT_FALSE(says(advise_wal_init_zero(storage), "reserve no space"));
+}
+
 TEST(StorageAdvice, SeldomMistakesNoiseForADifference) {
     constexpr int disks = 400;
     int changes = 0;
@@ -136,6 +144,8 @@ TEST(StorageAdvice, MovesTheSkipThresholdOnlyFromFarOff) {
     EXPECT_FALSE(advise_wal_skip_threshold(storage).is_change());
     storage.wal_skip_threshold_kb = 1 << 20;
     EXPECT_EQ(recommended(advise_wal_skip_threshold(storage)), "4MB");
+    storage.has_adaptive_skip = true;
+    EXPECT_TRUE(says(advise_wal_skip_threshold(storage), "overrules waltune.adaptive_skip"));
     storage.prefers_adaptive_skip = true;
     EXPECT_FALSE(advise_wal_skip_threshold(storage).is_change());
 }

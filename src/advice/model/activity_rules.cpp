@@ -109,13 +109,18 @@ Advice advise_spare_segments(const Segments& segments) {
         per(segments.stall_ms, segments.made_in_commit) < notable_stall_ms)
         return advice.say("Commits hardly wait for new files.").keep();
 
+    if (segments.worker_obstacle != nullptr)
+        return advice.say("%s", segments.worker_obstacle).keep();
+
     // The rest of max_wal_size is for the WAL between checkpoints.
     const std::int64_t room = std::min(segments.in_max_wal_size / 2, most_spares);
     const std::int64_t spares =
         std::min(std::max<std::int64_t>(2 * segments.spares, first_spares), room);
     if (segments.held_back_by_max_wal_size || spares <= segments.spares)
         return advice.say("More spares need a larger max_wal_size.").keep();
-    return advice.change_to(spares);
+    if (segments.affordable <= segments.spares)
+        return advice.say("More spares need more free disk space.").keep();
+    return advice.change_to(std::min(spares, segments.affordable));
 }
 
 Advice advise_wal_cache(const Segments& segments) {
@@ -151,7 +156,9 @@ Advice advise_adaptive_skip(const NewFiles& files) {
         advice.say("The two cost the same at %" PRId64 " kB; wal_skip_threshold is %" PRId64 " kB.",
                    *files.crossing_kb, files.threshold_kb);
     if (files.threshold_is_set)
-        return advice.say("wal_skip_threshold has been set, and overrules the switch.").keep();
+        return advice
+            .say("wal_skip_threshold has been set, and overrules the switch until it is reset.")
+            .keep();
     if (files.adaptive_skip)
         return advice.say("The switch picks the cheaper for each file.").keep();
     if (files.commits < fewest_files)

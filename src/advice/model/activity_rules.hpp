@@ -19,7 +19,9 @@ Advice advise_wal_buffers(const WalBuffers& buffers);
 struct Segments {
     int spares = 0;
     std::int64_t in_max_wal_size = 0;
+    std::int64_t affordable = INT64_MAX; // within the disk's free space
     bool held_back_by_max_wal_size = false;
+    const char* worker_obstacle = nullptr;
     bool drops_from_cache = false;
     // Whether the archiver or a WAL sender may read finished segments.
     bool have_readers = false;

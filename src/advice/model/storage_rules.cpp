@@ -167,6 +167,9 @@ Advice advise_wal_init_zero(const Storage& storage) {
     if (conclude(storage, advice, present ? "sparse files" : "zero-filling",
                  Ratio(costs.of_new_file(!present), costs.of_new_file(present)), file_margin))
         advice.change_to(on_or_off(!present));
+    if (advice.is_change() && present && !storage.probe->wal.copy_on_write.value_or(false))
+        advice.say("Sparse files reserve no space: a full disk then stops the server at any write, "
+                   "and not only at a new segment.");
     return advice;
 }
 
@@ -244,10 +247,15 @@ Advice advise_wal_skip_threshold(const Storage& storage) {
     // Near either bound the paths cost about the same.
     const auto present = static_cast<double>(storage.wal_skip_threshold_kb);
     if (present < log_below / 2 && power_of_two_near(log_below) > storage.wal_skip_threshold_kb)
-        return advice.change_to_size(power_of_two_near(log_below));
-    if (present > fsync_above * 2 && power_of_two_near(fsync_above) < storage.wal_skip_threshold_kb)
-        return advice.change_to_size(power_of_two_near(fsync_above));
-    return advice.say("Around the present value, which is cheaper depends on the load.").keep();
+        advice.change_to_size(power_of_two_near(log_below));
+    else if (present > fsync_above * 2 &&
+             power_of_two_near(fsync_above) < storage.wal_skip_threshold_kb)
+        advice.change_to_size(power_of_two_near(fsync_above));
+    else
+        return advice.say("Around the present value, which is cheaper depends on the load.").keep();
+    if (storage.has_adaptive_skip)
+        advice.say("Once set, it overrules waltune.adaptive_skip until ALTER SYSTEM RESET.");
+    return advice;
 }
 
 } // namespace waltune::advice::model

@@ -23,6 +23,7 @@ struct Storage {
     std::int64_t wal_skip_threshold_kb = 2048;
     // waltune.adaptive_skip is on or is being advised; setting the threshold would overrule it.
     bool prefers_adaptive_skip = false;
+    bool has_adaptive_skip = false;
 };
 
 Advice advise_wal_recycle(const Storage& storage);

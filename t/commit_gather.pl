@@ -55,6 +55,37 @@ SKIP:
 	is(measure(4, $FLUSH, 60, 'gathers + commits'), 0, 'nor is a flush that is no commit');
 }
 
+# Commits in step until one client alone is left gathering, and stops that process.
+sub stop_a_gatherer
+{
+	my @clients = @_;
+	my $pid = $clients[0]->pid;
+	my $is_gathering = "SELECT wait_event IS NOT DISTINCT FROM 'WalGroupGather' FROM pg_stat_activity WHERE pid = $pid";
+	for (1 .. 100)
+	{
+		for (1 .. 10)
+		{
+			$_->send_query($COMMIT) for @clients;
+			$_->await_reply for @clients;
+		}
+		next if $clients[0]->send_query($COMMIT)->poll_reply(0.005);
+		kill 'STOP', $pid;
+		# Its deadline passes during this sleep.
+		$observer->rows('SELECT pg_sleep(0.1)');
+		return 1 if $observer->value($is_gathering) eq 't';
+		kill 'CONT', $pid;
+		$clients[0]->await_reply;
+	}
+	return 0;
+}
+
+my @clients = map { WalTune::Client->new($node) } 1 .. 4;
+ok(stop_a_gatherer(@clients), 'a process is stopped while it gathers');
+ok($clients[1]->send_query($COMMIT)->poll_reply(WalTune::Client::timeout()), 'a commit after the deadline goes ahead');
+kill 'CONT', $clients[0]->pid;
+$clients[0]->await_reply;
+@clients = ();
+
 change_settings($node, commit_delay => 1, commit_siblings => 100);
 is(measure(4, $COMMIT, 60, 'gathers'), 0, 'a commit_delay wins');
 

@@ -44,10 +44,11 @@ sub start_query
 # A client that holds an insertion lock and has reserved its space.
 sub stuck_inserter
 {
+	my ($sql) = @_;
 	my $client = WalTune::Client->new($node);
 	# The wait must find its shared memory attached: it runs in a critical section.
 	$client->rows("SELECT injection_points_set_local(), injection_points_load('$POINT')");
-	return await_wait_event($client->send_query($RECORD), $POINT);
+	return await_wait_event($client->send_query($sql // $RECORD), $POINT);
 }
 
 # Lets go the stuck inserter that holds the lowest of the module's wait slots.
@@ -63,6 +64,23 @@ sub succeeds
 	my ($client) = @_;
 	my $reply = $client->await_reply;
 	return !$reply->{lost} && !$reply->{sqlstate};
+}
+
+sub reload_to_scalable
+{
+	$node->append_conf('postgresql.conf', 'waltune.insert_lock_wait = scalable');
+	$node->reload;
+	$observer->await("SELECT current_setting('waltune.insert_lock_wait') = 'scalable'");
+	return;
+}
+
+# A client whose open transaction has changed a page of t.
+sub unflushed_writer
+{
+	my $writer = WalTune::Client->new($node);
+	$writer->rows('INSERT INTO t VALUES (0)');
+	$writer->rows('BEGIN; INSERT INTO t VALUES (1)');
+	return $writer;
 }
 
 sub total
@@ -95,22 +113,17 @@ subtest 'a holder that waits the stock way wakes them too' => sub {
 	restart_with(1, 'stock');
 	my $stuck = stuck_inserter();
 	my $stock = await_wait_event(start_query($RECORD), 'WALInsert');
-	$observer->rows('ALTER SYSTEM SET waltune.insert_lock_wait = scalable');
-	$node->reload;
-	$observer->await("SELECT current_setting('waltune.insert_lock_wait') = 'scalable'");
+	reload_to_scalable();
 	my $scalable = await_wait_event(start_query($RECORD), 'WALInsert');
 	ok(release($stuck), 'the lock comes free');
 	ok(succeeds($stock) && succeeds($scalable), 'both kinds of sleeper get through');
-	$observer->rows('ALTER SYSTEM RESET waltune.insert_lock_wait');
 };
 
 for my $wait (qw(stock scalable))
 {
 	subtest "$wait: a flush and the records around it" => sub {
 		restart_with(128, $wait);
-		my $writer = WalTune::Client->new($node);
-		$writer->rows('INSERT INTO t VALUES (0)');
-		$writer->rows('BEGIN; INSERT INTO t VALUES (1)');
+		my $writer = unflushed_writer();
 		my $stuck = stuck_inserter();
 
 		# Writing the page out takes a flush of the insertion's record.
@@ -134,6 +147,44 @@ for my $wait (qw(stock scalable))
 		is($observer->value('SELECT count(*) FROM waltune.stat_insert_locks'), 128, 'a row for each lock');
 	};
 }
+
+subtest 'a flush looks at a lock that nobody used before' => sub {
+	restart_with(128, 'stock');
+	# The stock way, a backend begins with the lock of its own number.
+	my @idle = map { WalTune::Client->new($node) } 1 .. 10;
+	my $stuck = stuck_inserter();
+	cmp_ok($observer->value('SELECT max(lock) FROM waltune.stat_insert_locks WHERE acquisitions > 0'),
+		'>=', 8, 'a high lock is held');
+	reload_to_scalable();
+	my $commit = await_wait_event(start_query('INSERT INTO t VALUES (0)'), 'WALInsert');
+	ok(release($stuck) && succeeds($commit), 'a commit waits for it');
+};
+
+subtest 'a flush stops short of the header of a page whose first record is stuck' => sub {
+	restart_with(8, 'scalable');
+	my $writer = unflushed_writer();
+	my ($page, $header, $overhead) = ($observer->value('SHOW wal_block_size'), 24, 52);
+	my $position;
+	while (($position = $observer->value("SELECT pg_current_wal_insert_lsn() - '0/0'")) % $page != $header)
+	{
+		my $room = $page - $position % $page;
+		my $size = $room > $overhead && $room < 256 ? $room - $overhead : 100;
+		$observer->rows("SELECT pg_logical_emit_message(false, 't', repeat('x', $size))");
+	}
+	my $stuck = stuck_inserter();
+	$observer->rows("SELECT pg_buffercache_evict_relation('t')");
+	is($observer->value("SELECT pg_current_wal_flush_lsn() - '0/0'"), $position - $header, 'at the page boundary');
+	ok(release($stuck), 'the record is finished');
+};
+
+subtest 'a flush stops short of a stuck segment switch' => sub {
+	my $writer = unflushed_writer();
+	my $before = $observer->value('SELECT pg_current_wal_insert_lsn()');
+	my $switch = stuck_inserter('SELECT pg_switch_wal()');
+	$observer->rows("SELECT pg_buffercache_evict_relation('t')");
+	is($observer->value("SELECT '$before' - pg_current_wal_flush_lsn() BETWEEN 0 AND 24"), 't', 'at its start');
+	ok(release($switch), 'the switch is finished');
+};
 
 subtest 'a segment switch collects every lock' => sub {
 	restart_with(2, 'scalable');

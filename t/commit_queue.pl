@@ -146,6 +146,20 @@ subtest 'other kinds of request follow too' => sub {
 	is(rows_of(@clients), 2, 'the prepared transaction survives a crash');
 };
 
+subtest 'a page is not written before its record is flushed' => sub {
+	plan skip_all => 'no way to evict a page' if $node->pg_version < 18;
+	$node->safe_psql('postgres', 'CREATE EXTENSION pg_buffercache; CREATE TABLE paged (word text)');
+	my $file = $node->data_dir . '/' . $node->safe_psql('postgres', "SELECT pg_relation_filepath('paged')");
+	my ($leader) = stall(0);
+	my $writer = WalTune::Client->new($node);
+	$writer->rows("BEGIN; INSERT INTO paged VALUES ('unflushed')");
+	await_wait_event($writer->send_query("SELECT pg_buffercache_evict_relation('paged')"), 'WalGroupFlush');
+	unlike(slurp_file($file), qr/unflushed/, 'the eviction waits in the queue');
+	$faults->clear;
+	is(acknowledged($leader, $writer), 2, 'until the flush');
+	like(slurp_file($file), qr/unflushed/, 'and then writes the page');
+};
+
 subtest 'cancel and terminate wait for the flush' => sub {
 	for my $leaders_fate (qw(cancel terminate))
 	{

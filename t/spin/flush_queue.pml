@@ -13,7 +13,8 @@
  * Faults that the check must catch:
  *   LOSE_LATE_FOLLOWER   a leader leaves without noticing a late follower
  *   KEEPER_DESERTS       a keeper whose own record is flushed just returns
- *   RELEASE_ALL          a leader releases followers that it did not flush
+ *   RELEASE_ALL          a leader releases followers that it did not flush, and
+ *                        they trust it
  */
 #ifndef PROCESSES
 #define PROCESSES 3

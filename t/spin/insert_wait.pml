@@ -8,6 +8,10 @@
  * end state.  An LWLock is taken as correct, so waiting for one is a guard.  A
  * record is one position long.
  *
+ * Left out, and tested in t/commit_insert_locks.pl and t/commit_load.pl: pages
+ * and their eviction, progress within a record, the count of locks in use, and
+ * holding all the locks.
+ *
  * With SCANNER, a process waits for insertions while they go on.
  *
  * Faults that the check must catch:

@@ -29,7 +29,8 @@ std::string ratio_axes(const Plot& plot) {
     return fmt::format(
         "set xrange [-0.5:{}]\nset yrange [{}:{}]\nset xtics ({})\nset errorbars 1.2\n"
         "set arrow from graph 0, first 1 to graph 1, first 1 nohead lc '#555555' dt 2\n",
-        static_cast<double>(tics.size()) - 0.5, low / air, high * air, join(tics, ", "));
+        static_cast<double>(tics.size()) - 0.5, low - (high - low) / 20, high + (high - low) / 20,
+        join(tics, ", "));
 }
 
 std::string script_for(const Plot& plot, const std::string& id_prefix) {
@@ -48,7 +49,7 @@ std::string script_for(const Plot& plot, const std::string& id_prefix) {
     for (size_t i = 0; i < plot.series.size(); i++) {
         const Series& series = plot.series[i];
         const double sideways =
-            ratios ? (static_cast<double>(i) - (count - 1) / 2) * 0.6 / std::max(count, 4.0) : 0;
+            ratios ? (static_cast<double>(i) - (count - 1) / 2) * 0.45 / std::max(count, 4.0) : 0;
         script += fmt::format("$series{} << END\n", i);
         for (const Point& point : series.points)
             script += fmt::format("{} {} {} {}\n", point.x + sideways, point.y,

@@ -16,8 +16,8 @@ summary { cursor: pointer; font-weight: 600; margin: .5rem 0 }
 .table { overflow-x: auto; margin: 1rem 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .2rem .7rem; text-align: left; border-bottom: 1px solid #e4e4e4 }
-th { border-bottom-color: #555 }
-.number { text-align: right; white-space: nowrap }
+th { border-bottom-color: #555; vertical-align: bottom }
+.number { text-align: right }
 .faster { color: #00664b; font-weight: 600 }
 .slower { color: #b03a00; font-weight: 600 }
 .unclear { color: #6b6b6b }

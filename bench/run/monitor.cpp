@@ -87,7 +87,7 @@ Figures Monitor::counters() {
 
 void Monitor::sample_waits() {
     const std::string query =
-        fmt::format("SELECT coalesce(wait_event_type || ':' || wait_event, 'CPU'), count(*) FROM "
+        fmt::format("SELECT coalesce(wait_event_type || ':' || wait_event, 'none'), count(*) FROM "
                     "pg_stat_get_activity(NULL) WHERE application_name = '{}' GROUP BY 1",
                     measured_clients);
     for (const auto& [event, samples] : to_figures(connection_.rows(query)))

@@ -99,14 +99,14 @@ sub test_exporter
 	my @queries = slurp_file('docs/sql_exporter.yml') =~ /query: \|\n((?: {10}.*\n)+)/g;
 	my ($status, $counters, $buckets) = map { as_monitor($_) } @queries;
 	like($status, qr/^wal_cache\|\d\|0\|1$/m, "the exporter's queries report a futile setting");
-	like($counters, qr/^sequence\|fetches\|[1-9]/m, 'and the counters');
-	like($buckets, $patched ? qr/\|\+Inf\|[1-9]/ : qr/\A\z/, 'and the histograms, where there are any');
+	is(scalar($counters =~ /^sequence\|fetches\|[1-9]/m), $patched, 'and the counters, where they are collected');
+	like($buckets, $patched ? qr/\|\+Inf\|[1-9]/ : qr/\A\z/, 'and likewise the histograms');
   SKIP:
 	{
 		skip 'prometheus-sql-exporter is not installed', 2 if !can_run('prometheus-sql-exporter');
-		my $metrics = scrape($patched ? 'sql_waltune_flush_bucket' : 'sql_waltune_stat\{');
+		my $metrics = scrape($patched ? 'sql_waltune_flush_bucket' : 'sql_waltune_status');
 		like($metrics, qr/^sql_waltune_status\{col="asked_in_vain".*feature="wal_cache".*\} 1$/m, 'the exporter serves the status');
-		like($metrics, qr/^sql_waltune_stat\{.*counter="fetches".*view="sequence".*\} [1-9]/m, 'and the counters');
+		is(scalar($metrics =~ /^sql_waltune_stat\{.*counter="fetches".*\} [1-9]/m), $patched, 'and the counters');
 	}
 	return;
 }

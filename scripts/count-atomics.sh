@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# Counts the instructions and atomic operations of a commit under callgrind:
-# on stock PostgreSQL 15, with only its atomic insert positions, and with the
-# whole series. One backend runs alone, so the counts do not depend on the load.
+# Counts the instructions and atomic operations of a commit under callgrind, on
+# stock PostgreSQL 15 and with only the patch for atomic insert positions. One
+# backend runs alone, so the counts do not depend on the machine's load.
 export PG_MAJOR=15
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=scripts/sandbox.sh
 . "$ROOT/scripts/sandbox.sh"
 
-commits=200
+commits=100
 declare -A statements=(
 	["16 B message"]="SELECT pg_logical_emit_message(true, 't', repeat('0', 16)) IS NULL"
 	["16 kB message"]="SELECT pg_logical_emit_message(true, 't', repeat('0', 16384)) IS NULL"
@@ -36,12 +36,11 @@ count() {
 }
 
 "$ROOT/scripts/install-packages.sh" server bench callgrind
-for flavor in stock pg; do "$ROOT/scripts/build-postgres.sh" "$flavor"; done
+"$ROOT/scripts/build-postgres.sh" stock
 make_throwaway_sandbox
 umask 022
 cp -a "$BUILD/stock15" "$SANDBOX/stock"
 cp -a "$BUILD/stock15" "$SANDBOX/atomic"
-cp -a "$BUILD/pg15" "$SANDBOX/series"
 step atomic-build "Building the backend with 0300 alone" build_atomic
 
 as_server_user "$SANDBOX/stock/bin/initdb" --no-sync --no-locale "$SANDBOX/data" >/dev/null 2>&1
@@ -51,7 +50,7 @@ mv "$SANDBOX/data" "$SANDBOX/template"
 # The difference between two runs leaves out starting and stopping.
 printf '%-16s %-8s %14s %18s\n' workload server instructions "atomic operations"
 for workload in "16 B message" "16 kB message" "100-row insert"; do
-	for arm in stock atomic series; do
+	for arm in stock atomic; do
 		short=$(count "$arm" "${statements[$workload]}" "$commits")
 		long=$(count "$arm" "${statements[$workload]}" $((2 * commits)))
 		awk -v workload="$workload" -v arm="$arm" -v commits="$commits" \

@@ -18,7 +18,7 @@ namespace {
 
 // One prefix and a relative run path keep the arms' flags identical, and let them be moved.
 constexpr const char* prefix = "/usr/local/pgsql";
-constexpr const char* run_path = "LDFLAGS += -Wl,-rpath,'$$ORIGIN/../lib:$$ORIGIN'\n";
+constexpr const char* run_path = "LDFLAGS += -Wl,-rpath,\\$$ORIGIN/../lib:\\$$ORIGIN\n";
 constexpr const char* log_name = "build.log";
 
 void check_request(const BuildRequest& request) {

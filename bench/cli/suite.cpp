@@ -138,7 +138,7 @@ Subcommand suite_subcommand(const std::string& command_line) {
         {"suite", "NAME",
          "skip, sequence, commit, segment, wal-level, all, or an experiment such as commit-tmpfs",
          append(request->names), Takes::several, true},
-        {"--quick", "", "Few cells and short runs: about ten minutes for all",
+        {"--quick", "", "Few cells and short runs: about eleven minutes for all",
          store(request->context.quick), Takes::nothing},
         {"--patched", "INSTALLATION",
          "The patched server with pg_waltune (the one that holds this program)",

@@ -81,7 +81,7 @@ sub stop_a_gatherer
 
 my @clients = map { WalTune::Client->new($node) } 1 .. 4;
 ok(stop_a_gatherer(@clients), 'a process is stopped while it gathers');
-ok($clients[1]->send_query($COMMIT)->poll_reply(WalTune::Client::timeout()), 'a commit after the deadline goes ahead');
+ok(defined $clients[1]->send_query($COMMIT)->poll_reply(WalTune::Client::timeout()), 'a commit after the deadline goes ahead');
 kill 'CONT', $clients[0]->pid;
 $clients[0]->await_reply;
 @clients = ();

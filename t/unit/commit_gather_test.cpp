@@ -86,6 +86,17 @@ TEST(CommitGather, NeverDelaysOneClient) {
     EXPECT_EQ(Server::adaptive(world, 1).run(5 * second).delayed_flushes, 0);
 }
 
+TEST(CommitGather, SoonStopsDelayingTheLastClient) {
+    const World world{.clients = 8, .work = 250, .hot_rows = 10};
+    for (unsigned seed = 1; seed <= 10; seed++) {
+        Server server = Server::adaptive(world, seed);
+        server.run(3 * second);
+        server.change({.clients = 1});
+        server.run(25 * world.flush);
+        EXPECT_EQ(server.run(second).delayed_flushes, 0) << seed;
+    }
+}
+
 TEST(CommitGather, LeavesTheTailAloneAtHalfOfCapacity) {
     for (const int clients : {2, 4, 16, 64}) {
         World world{.clients = clients};

@@ -19,10 +19,14 @@ constexpr std::uint64_t long_slice_ns = 30 * ms;
 // A gap between flushes that says the clients were away, and nothing about the policy.
 constexpr std::uint64_t idle_ns = 250 * ms;
 
-// The rest between trials doubles while challengers lose. The longest leaves time to stop
+// The rest between trials grows while challengers lose, and faster if the trials cost throughput.
+// The longest leaves time to stop
 // gathering within a second. Starting is less urgent, so on a slow device it may take longer.
 constexpr std::uint64_t least_rest_ns = 20 * ms;
 constexpr std::uint64_t most_rest_ns = 500 * ms;
+
+// The moving average alone would keep the last client waiting for dozens of flushes.
+constexpr int most_lone_flushes = 8;
 
 constexpr int rounds_to_take_over = 3;
 // Gathering adds latency for some, so it must earn its place; a draw goes to flushing at once.
@@ -78,13 +82,14 @@ void GatherController::learn(const FinishedFlush& flush) {
         blend(flush_ns_, std::min(took, 2 * flush_ns_), 1.0 / 8);
     blend(regulars_, flush.regulars, 1.0 / 16);
     blend(committers_, static_cast<double>(flush.released) + flush.waiting, 1.0 / 16);
+    lone_flushes_ = flush.regulars < 2 ? std::min(lone_flushes_ + 1, most_lone_flushes) : 0;
     if (policy() == rejoin)
         blend(timeouts_, flush.timed_out ? 1 : 0, 1.0 / 16);
 }
 
 // Otherwise even a trial would delay the many for the sake of a few.
 bool GatherController::regulars_prevail() const {
-    return regulars_ > 1.25 && regulars_ > 0.6 * committers_;
+    return lone_flushes_ < most_lone_flushes && regulars_ > 1.25 && regulars_ > 0.6 * committers_;
 }
 
 void GatherController::stand_down() {
@@ -139,6 +144,7 @@ void GatherController::judge_trial(double rate, std::uint64_t now_ns) {
         return;
 
     const bool was_eager = challenger_ == eager;
+    const bool was_costly = !gathering() && gain < -2 * margin;
     if (lead_ > 0) {
         incumbent_ = challenger_;
         rest_ns_ = 0;
@@ -155,7 +161,7 @@ void GatherController::judge_trial(double rate, std::uint64_t now_ns) {
     }
     challenger_ = gathering() ? eager : other_way_to_gather();
     const std::uint64_t most = std::max(most_rest_ns, gathering() ? 0 : 400 * flush_ns());
-    rest_ns_ = std::clamp(2 * rest_ns_, least_rest_ns, most);
+    rest_ns_ = std::min(std::max(2 * rest_ns_, least_rest_ns) * (was_costly ? 4 : 1), most);
     next_trial_ns_ = now_ns + rest_ns_;
 }
 

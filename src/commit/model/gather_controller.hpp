@@ -71,6 +71,7 @@ private:
     double committers_ = 0;
     double timeouts_ = 0;
 
+    int lone_flushes_ = 0; // in a row, with at most one regular
     std::uint64_t last_flush_ns_ = 0;
     Slice slice_;
     Policy incumbent_ = eager;

@@ -72,7 +72,7 @@ check_bundle() {
 # A minor release in which every line of xlog.c has moved.
 check_moving_the_series() {
 	export new_source=$work/release
-	git clone --quiet "$BUILD/source/pg$PG_MAJOR.git" "$new_source"
+	git clone --quiet "build/source/pg$PG_MAJOR.git" "$new_source"
 	sed -i '1i /* the next minor release */' "$new_source/src/backend/access/transam/xlog.c"
 	manual upgrading#minor-release
 	git diff --quiet patches && die "the series did not move"

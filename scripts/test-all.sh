@@ -19,7 +19,7 @@ check test
 
 for major in 15 16 17 18; do check check-stock MAJORS="$major"; done
 
-check server PG_MAJOR=15
+check server stock-server PG_MAJOR=15
 check check-install PG_MAJOR=15 "TESTS=t/install/series.pl t/install/port.pl"
 check check-regress PG_MAJOR=15
 check check-tap PG_MAJOR=15

@@ -44,7 +44,7 @@ sub mean_of
 my @views = map { @$_ } $observer->rows("SELECT viewname FROM pg_views WHERE schemaname = 'waltune'");
 # In a few seconds, the rare operations would not even out.
 my @mix = map { ($_) x (/commit|fetch/ ? 100 : $ENV{COUNT} ? 1 : 0) } $load->operations;
-$load->start($node, mix => \@mix, opening => [ ($load->operations) x 2 ]);
+$load->start($node, mix => \@mix, opening => [ $load->operations ]);
 $load->run_for(0.1) while $load->is_connected && !$load->is_past_opening;
 
 my @samples;

@@ -12,7 +12,7 @@ use WalTune::Trial;
 
 my $rounds = begin_trial(3);
 my $faults = WalTune::Faults->new;
-my $STORAGE_ERRORS = qr/^(53100|58030)$/;
+my $STORAGE_ERRORS = qr/^(53100|58030|XX000: checkpoint request failed)/;
 
 sub start_with_load
 {

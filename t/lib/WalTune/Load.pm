@@ -68,8 +68,8 @@ sub _draw_mix
 }
 
 # Connects. Options: mix (names of operations), opening (those that each client
-# begins with), and tolerate (a pattern for the SQLSTATEs that are expected; any
-# other error is a problem for the audit).
+# begins with), and tolerate (a pattern for the expected "SQLSTATE: message";
+# any other error is a problem for the audit).
 sub start
 {
 	my ($self, $node, %options) = @_;
@@ -118,8 +118,8 @@ sub _take_reply
 	if (my $sqlstate = $reply->{sqlstate})
 	{
 		$self->{errors}++;
-		$self->{ledger}->note_problem("error $sqlstate: $reply->{message}, in: $sql")
-		  if !$self->{tolerate} || $sqlstate !~ $self->{tolerate};
+		my $error = "$sqlstate: $reply->{message}";
+		$self->{ledger}->note_problem("error $error, in: $sql") if !$self->{tolerate} || $error !~ $self->{tolerate};
 		@{ $session->{steps} } = $session->{client}->in_failed_transaction ? ['ROLLBACK'] : ();
 	}
 	elsif ($note)

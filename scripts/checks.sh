@@ -4,10 +4,12 @@
 passed=0
 failures=()
 
-# The tests that GoogleTest, pg_regress, prove or a script of ours says passed.
+# The tests that GoogleTest, pg_regress or prove says passed, unless a script of
+# ours has summed them up already.
 count_passed() {
+	if tail -n 1 "$1" | grep -oP '^[0-9]+(?= passed, 0 failed)'; then return; fi
 	sed -nE -e 's/^\[  PASSED  \] ([0-9]+) tests?\..*/\1/p' -e 's/.*All ([0-9]+) tests passed.*/\1/p' \
-		-e 's/^Files=[0-9]+, Tests=([0-9]+).*/\1/p' -e 's/^([0-9]+) passed, 0 failed.*/\1/p' "$1" |
+		-e 's/^Files=[0-9]+, Tests=([0-9]+).*/\1/p' "$1" |
 		awk '{ total += $1 } END { print total + 0 }'
 }
 

@@ -31,7 +31,8 @@ my $extension = $meta->{provides}{pg_waltune};
 is($_->{version}, $version, 'the version is filled in') for $meta, $extension;
 ok(-e $_, "$_ is in the archive") for @$extension{qw(file docfile)}, @{ $meta->{no_index}{directory} };
 
-my (undef, $mentions) = attempt(qw(grep -rlF --), $version, qw(Makefile META.json.in debian scripts src bench));
+# A stored result folder rightly names the release that wrote it.
+my (undef, $mentions) = attempt(qw(grep -rlF --exclude-dir=results-v* --), $version, qw(Makefile META.json.in debian scripts src bench));
 is($mentions, '', 'no build file or source repeats the version');
 
 # Not a git checkout, and with the leavings of a build.

@@ -27,9 +27,10 @@ install_stock() {
 		client=$(conda_client)
 		step "conda$major" "Installing conda-forge's PostgreSQL $major" \
 			"$client" create --yes --prefix "$folder" --override-channels --channel conda-forge "postgresql=$major"
-		# It comes without the modules for TAP tests, and those of 18 serve older servers too.
+		# It comes without the modules for TAP tests. Those of 18 serve, but for one new setting.
 		PG_MAJOR=18 "$ROOT/scripts/build-postgres.sh" stock
 		cp -r "$BUILD/stock18/lib/pgxs/src/test/perl" "$folder/lib/pgxs/src/test/"
+		sed -i '/print .conf "autovacuum_worker_slots/d' "$folder/lib/pgxs/src/test/perl/PostgreSQL/Test/Cluster.pm"
 		;;
 	18)
 		PG_MAJOR=18 "$ROOT/scripts/build-postgres.sh" stock

@@ -19,6 +19,9 @@ my $old = PostgreSQL::Test::Cluster->new('old', install_path => $old_installatio
 $old->init(force_initdb => 1, extra => $old->pg_version < 18 ? [] : ['--no-data-checksums']);
 $old->append_conf('postgresql.conf', "shared_preload_libraries = 'pg_waltune'");
 $old->start;
+plan skip_all => 'the old minor release has the column option pg_attver, which this older 18 cannot restore'
+  if $old->safe_psql('postgres', q{SELECT count(*) FROM pg_attribute WHERE attoptions::text LIKE '%pg_attver=%'})
+  && slurp_file(output_of(qw(pg_config --includedir-server)) . '/catalog/pg_attribute.h') !~ /pg_attver/;
 create_application($old);
 $old->safe_psql('app', 'ALTER DATABASE app SET waltune.track_timing = off');
 if ($old->safe_psql('app', 'SELECT bool_and(available) FROM waltune.status') eq 't')
@@ -39,6 +42,8 @@ run_manual(
 	old_data => $old->data_dir,
 	new_bin => $new_bin,
 	new_data => $new->data_dir);
+# pg_upgrade leaves its logs only when it fails.
+note slurp_file($_) for glob $new->data_dir . '/pg_upgrade_output.d/*/log/pg_upgrade_dump_*.log';
 
 $new->append_conf('postgresql.conf',
 	sprintf("port = %d\nunix_socket_directories = '%s'\nlisten_addresses = ''", $new->port, $new->host));

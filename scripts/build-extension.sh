@@ -17,4 +17,5 @@ build() {
 
 lock "extension-$name"
 use_ccache
+use_sanitizers
 step "$name-extension" "Building the extension for $name" build

@@ -30,10 +30,7 @@ case $flavor in
 pg | stock) options+=("CFLAGS=-O2 -g1" "CXXFLAGS=-O2 -g1") ;;
 test | partial | stocktest | sanitized)
 	flags="-O1 -g"
-	if [ "$flavor" = sanitized ]; then
-		flags="-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
-		use_sanitizers
-	fi
+	[ "$flavor" != sanitized ] || flags="-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 	options+=(--enable-cassert "CFLAGS=$flags" "CXXFLAGS=$flags")
 	if [ "$PG_MAJOR" -ge 17 ]; then
 		options+=(--enable-injection-points)
@@ -78,6 +75,7 @@ install() {
 lock "postgres$PG_MAJOR"
 "$ROOT/scripts/install-packages.sh" server
 use_ccache
+use_sanitizers
 import_source
 PATCHES=()
 [[ $flavor == stock* ]] || select_patches

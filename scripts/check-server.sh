@@ -7,6 +7,7 @@
 # shellcheck source=scripts/sandbox.sh
 . "$ROOT/scripts/sandbox.sh"
 
+use_sanitizers
 kind=$1
 pg_config=$(realpath "$2")
 shift 2
@@ -15,8 +16,6 @@ kept_logs=$LOGS/$kind-$(basename "$(dirname "$bindir")")
 
 [ -f "$("$pg_config" --sharedir)/extension/pg_waltune.control" ] ||
 	die "pg_waltune is not installed in $(dirname "$bindir")" "Run \"make PG_CONFIG=$pg_config install\" first."
-
-if [[ $("$pg_config" --cflags) == *-fsanitize=* ]]; then use_sanitizers; fi
 
 keep_logs() {
 	rm -rf "$kept_logs"

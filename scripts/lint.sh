@@ -25,6 +25,7 @@ tidy() {
 		flags+=(-Ibench -Ibench/src -isystem "$HEADERS")
 		;;
 	src/*/model/* | t/unit/*) flags=(-std=c++20 -It/unit/pg_fakes -Isrc) ;;
+	t/threads/*) flags=(-std=c++20 -isystem t/threads/fakes -isystem "$HEADERS/server") ;;
 	*) flags=(-std=c++20 -fno-exceptions -fno-rtti -D_GNU_SOURCE -Isrc -isystem "$HEADERS/server") ;;
 	esac
 	key=$({
@@ -63,7 +64,7 @@ check_layers() {
 
 "$ROOT/scripts/install-packages.sh" lint
 if $format; then
-	files '\.[ch]pp$' | xargs -r clang-format -i
+	files '\.([ch]pp|h)$' | xargs -r clang-format -i
 	exit
 fi
 
@@ -74,7 +75,7 @@ if [ -n "$(files '\.cpp$')" ] && [ ! -d "$HEADERS" ]; then "$ROOT/scripts/build-
 export -f tidy
 
 failed=()
-files '\.[ch]pp$' | xargs -r clang-format --dry-run -Werror || failed+=("clang-format (\"make format\" mends it)")
+files '\.([ch]pp|h)$' | xargs -r clang-format --dry-run -Werror || failed+=("clang-format (\"make format\" mends it)")
 check_layers || failed+=(layers)
 files '\.sh$|^\.ci/run$' | xargs -r shellcheck --external-sources || failed+=(shellcheck)
 files '\.p[lm]$' | xargs -r perlcritic --quiet --profile .perlcriticrc || failed+=(perlcritic)

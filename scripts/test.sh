@@ -11,6 +11,7 @@ for flavor in test stock pg; do "$ROOT/scripts/build.sh" "$flavor"; done
 check lint
 check check-unit
 check check-spin
+check check-threads
 check check-regress
 check check-regress FLAVOR=stock
 check check-tap

@@ -1,9 +1,12 @@
 # The commit part's own checks. See docs/commit.md.
 
-PROJECT_GOALS += check-spin commit-instructions
+PROJECT_GOALS += check-spin check-threads commit-instructions
 
 check-spin:
 	@scripts/check-spin.sh
+
+check-threads:
+	@SEED='$(or $(SEED),1)' scripts/check-threads.sh
 
 commit-instructions: stock-server
 	@scripts/build.sh pg

@@ -1,0 +1,3 @@
+#pragma once
+
+#define LWTRANCHE_WAL_INSERT 0

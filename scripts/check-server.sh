@@ -7,10 +7,10 @@
 # shellcheck source=scripts/sandbox.sh
 . "$ROOT/scripts/sandbox.sh"
 
-use_sanitizers
 kind=$1
 pg_config=$(realpath "$2")
 shift 2
+if [[ $(use_sanitizers && "$pg_config" --cflags) == *-fsanitize=* ]]; then use_sanitizers; fi
 bindir=$("$pg_config" --bindir)
 kept_logs=$LOGS/$kind-$(basename "$(dirname "$bindir")")
 

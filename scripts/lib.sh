@@ -138,7 +138,7 @@ use_ccache() {
 
 # PostgreSQL frees little before it exits, measures its stack by the addresses
 # of variables, and is started with our own libraries preloaded. Even pg_config
-# needs these options, so it cannot be asked whether they are needed.
+# fails without these options.
 use_sanitizers() {
 	export ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:verify_asan_link_order=0:abort_on_error=1
 	export UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1

@@ -143,11 +143,11 @@ model::NewFiles new_file_evidence() {
             .threshold_kb = wal_skip_threshold,
             .pool_megabytes = std::int64_t{NBuffers} * BLCKSZ / std::int64_t{megabyte},
             .pool_scan_ms = pool_scan_ms(),
-            .commits = seen.commits.value_or(0),
+            .commits = seen.commits,
             .crossing_kb = seen.crossing_pages.has_value()
                                ? std::optional(*seen.crossing_pages * BLCKSZ / 1024)
                                : std::nullopt,
-            .sync_scans = seen.sync_scans.value_or(0),
+            .sync_scans = seen.sync_scans,
             .truncations = seen.truncations.value_or(truncate_commands())};
 }
 

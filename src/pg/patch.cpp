@@ -28,11 +28,4 @@ const char* PatchInfo::cure() const {
     return "Use a server built with pg_waltune's patches; \"make server\" builds one.";
 }
 
-void PatchInfo::require(const char* what) const {
-    if (!present())
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("%s needs the patch \"%s\"", what, name_), errdetail("%s", problem()),
-                errhint("%s", cure()));
-}
-
 } // namespace waltune::pg

@@ -24,9 +24,6 @@ public:
     const char* problem() const;
     const char* cure() const;
 
-    // Raises an error unless the patch is present. `what` is the object that the user called.
-    void require(const char* what) const;
-
 protected:
     void* usable() const {
         if (!looked_up_)

@@ -21,18 +21,11 @@ std::optional<std::int64_t> busiest_crossing() {
 
 Summary summary() {
     const auto totals = counters.totals();
-    Summary summary;
-    if (choice_patch.present()) {
-        summary.crossing_pages = busiest_crossing();
-        summary.commits = totals[Count::commits];
-    }
-    if (drop_patch.present()) {
-        summary.truncations = totals[Count::drop_scans] + totals[Count::drop_scans_avoided];
-        summary.drop_scans = totals[Count::drop_scans];
-    }
-    if (sync_patch.present())
-        summary.sync_scans = totals[Count::sync_scans];
-    return summary;
+    const std::int64_t truncations = totals[Count::drop_scans] + totals[Count::drop_scans_avoided];
+    return {.crossing_pages = busiest_crossing(),
+            .commits = totals[Count::commits],
+            .sync_scans = totals[Count::sync_scans],
+            .truncations = drop_patch.present() ? std::optional(truncations) : std::nullopt};
 }
 
 } // namespace waltune::skip

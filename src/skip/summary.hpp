@@ -6,18 +6,17 @@
 
 namespace waltune::skip {
 
-// Counts run from the last reset. A figure is empty where its patch is missing.
+// Counts run from the last reset, and stay 0 where their patch is missing.
 struct Summary {
     // The least size at which a table is better synced than WAL-logged, in the tablespace with the
     // most samples. Empty until both paths have been timed there.
     std::optional<std::int64_t> crossing_pages;
     // Commits that had new files to make durable, which happens only at wal_level=minimal.
-    std::optional<std::int64_t> commits;
-    // Times that truncating or dropping files discarded buffers, and how many scanned the pool.
-    std::optional<std::int64_t> truncations;
-    std::optional<std::int64_t> drop_scans;
+    std::int64_t commits;
     // Scans of the pool by commits that synced new files.
-    std::optional<std::int64_t> sync_scans;
+    std::int64_t sync_scans;
+    // Times that truncating or dropping files discarded buffers. Empty without the patch.
+    std::optional<std::int64_t> truncations;
 };
 
 // The library must be preloaded.

@@ -1,5 +1,5 @@
 // Advice that follows from what the server has been doing. A figure that this server does not
-// collect is empty.
+// collect is 0.
 #pragma once
 
 #include "advice/model/advice.hpp"

@@ -35,8 +35,6 @@ public:
 
     // The share of new files that live until a checkpoint has to write them.
     [[nodiscard]] double survival() const { return 1 - (dropped_ / created_); }
-    // The share of commits that had company.
-    [[nodiscard]] double contention() const { return contention_; }
 
     [[nodiscard]] double per_page(const Prices& wal, const Prices& fsync) const {
         const double delay = contention_ * delay_share * wal.per_page;
@@ -58,7 +56,7 @@ private:
     static constexpr double contention_gain = 0.05;
     static constexpr double past_weight = 8; // in files
 
-    double contention_ = 0;
+    double contention_ = 0; // the share of commits that had company
     double created_ = past_weight;
     double dropped_ = 0;
     std::uint32_t oldest_ = UINT32_MAX;

@@ -9,10 +9,7 @@
 namespace waltune::commit {
 namespace {
 
-using core::queue_patch;
-using core::report_patch;
-
-enum class Count : std::uint8_t {
+enum class Counter : std::uint8_t {
     commits,
     other_requests,
     flushes,
@@ -27,12 +24,12 @@ enum class Count : std::uint8_t {
     count = first_wait_bucket + wait_ns_buckets.count
 };
 
-constexpr Count bucket(Count first, std::size_t index) {
-    return static_cast<Count>(static_cast<std::size_t>(first) + index);
+constexpr Counter bucket(Counter first, std::size_t index) {
+    return static_cast<Counter>(static_cast<std::size_t>(first) + index);
 }
 
-pg::Counters<Count> counters;
-using Totals = pg::Counters<Count>::Totals;
+pg::Counters<Counter> counters;
+using Totals = pg::Counters<Counter>::Totals;
 
 void assign_timing(bool on) {
     if (auto* api = report_patch.api())
@@ -42,7 +39,7 @@ void assign_timing(bool on) {
 struct Histogram {
     const char* measure;
     Buckets buckets;
-    Count first;
+    Counter first;
     double unit; // one of the view's units, in the buckets'
     bool being_collected;
 };
@@ -72,27 +69,28 @@ void init_flush_stats() {
     pg::follow_track_timing(assign_timing);
 }
 
-void count_request(const core::FlushReport* report) {
-    counters.add(report->is_commit ? Count::commits : Count::other_requests);
+void count_request(const FlushReport* report) {
+    counters.add(report->is_commit ? Counter::commits : Counter::other_requests);
     if (report->flushed)
-        counters.add(Count::flushes);
+        counters.add(Counter::flushes);
     if (report->sleeps > 0)
-        counters.add(Count::sleeps, report->sleeps);
+        counters.add(Counter::sleeps, report->sleeps);
     if (!report->timed)
         return;
-    counters.add(Count::flush_ns, report->flush_ns);
-    counters.add(Count::wait_ns, report->total_ns);
+    counters.add(Counter::flush_ns, report->flush_ns);
+    counters.add(Counter::wait_ns, report->total_ns);
     if (report->is_commit)
-        counters.add(bucket(Count::first_wait_bucket, wait_ns_buckets.index_of(report->total_ns)));
+        counters.add(
+            bucket(Counter::first_wait_bucket, wait_ns_buckets.index_of(report->total_ns)));
 }
 
-void count_group(const core::FlushGroup* group) {
-    counters.add(bucket(Count::first_size_bucket, group_size_buckets.index_of(group->size)));
+void count_group(const FlushGroup* group) {
+    counters.add(bucket(Counter::first_size_bucket, group_size_buckets.index_of(group->size)));
     if (!group->gathered)
         return;
-    counters.add(Count::gathers);
-    counters.add(Count::gather_timeouts, group->timed_out ? 1 : 0);
-    counters.add(Count::gather_ns, group->gather_ns);
+    counters.add(Counter::gathers);
+    counters.add(Counter::gather_timeouts, group->timed_out ? 1 : 0);
+    counters.add(Counter::gather_ns, group->gather_ns);
 }
 
 WALTUNE_SQL_FUNCTION(waltune_stat_flush) {
@@ -103,14 +101,15 @@ WALTUNE_SQL_FUNCTION(waltune_stat_flush) {
         return patch.present() ? std::optional<T>(value) : std::nullopt;
     };
 
-    rows.add(from(report_patch, totals[Count::commits] + totals[Count::other_requests]),
-             from(report_patch, totals[Count::commits]), from(report_patch, totals[Count::flushes]),
-             from(report_patch, totals[Count::sleeps]),
-             from(report_patch, pg::tracked_ms(totals[Count::flush_ns])),
-             from(report_patch, pg::tracked_ms(totals[Count::wait_ns])),
-             from(queue_patch, totals[Count::gathers]),
-             from(queue_patch, totals[Count::gather_timeouts]),
-             from(queue_patch, pg::to_ms(totals[Count::gather_ns])), pg::Time{totals.reset_at});
+    rows.add(from(report_patch, totals[Counter::commits] + totals[Counter::other_requests]),
+             from(report_patch, totals[Counter::commits]),
+             from(report_patch, totals[Counter::flushes]),
+             from(report_patch, totals[Counter::sleeps]),
+             from(report_patch, pg::tracked_ms(totals[Counter::flush_ns])),
+             from(report_patch, pg::tracked_ms(totals[Counter::wait_ns])),
+             from(queue_patch, totals[Counter::gathers]),
+             from(queue_patch, totals[Counter::gather_timeouts]),
+             from(queue_patch, pg::to_ms(totals[Counter::gather_ns])), pg::Time{totals.reset_at});
     return pg::RowSet::done();
 }
 
@@ -122,14 +121,14 @@ WALTUNE_SQL_FUNCTION(waltune_stat_flush_histogram) {
     add_rows(rows,
              {.measure = "group_size",
               .buckets = group_size_buckets,
-              .first = Count::first_size_bucket,
+              .first = Counter::first_size_bucket,
               .unit = 1,
               .being_collected = queue_patch.present() && queue_patch.api()->enabled},
              totals);
     add_rows(rows,
              {.measure = "wait_time",
               .buckets = wait_ns_buckets,
-              .first = Count::first_wait_bucket,
+              .first = Counter::first_wait_bucket,
               .unit = 1e6,
               .being_collected = report_patch.present() && pg::track_timing.is_on()},
              totals);

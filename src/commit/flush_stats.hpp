@@ -1,7 +1,7 @@
 // waltune.stat_flush and waltune.stat_flush_histogram.
 #pragma once
 
-#include "commit/core.hpp"
+#include "commit/patches.hpp"
 
 namespace waltune::commit {
 
@@ -9,7 +9,7 @@ namespace waltune::commit {
 void init_flush_stats();
 
 // Both run in a critical section.
-void count_request(const core::FlushReport* report);
-void count_group(const core::FlushGroup* group);
+void count_request(const FlushReport* report);
+void count_group(const FlushGroup* group);
 
 } // namespace waltune::commit

@@ -19,9 +19,6 @@ extern "C" {
 namespace waltune::commit {
 namespace {
 
-using core::queue_patch;
-using core::report_patch;
-
 enum Mode : std::uint8_t { off, queue, adaptive };
 
 constexpr std::array<config_enum_entry, 4> modes{{{"off", off, false},
@@ -53,7 +50,7 @@ bool is_regular() {
         shared->flush_ns.load(std::memory_order_relaxed));
 }
 
-void count_and_note_commit(const core::FlushReport* report) {
+void count_and_note_commit(const FlushReport* report) {
     count_request(report);
     if (report->is_commit)
         my_last_commit = GetCurrentTimestamp();
@@ -67,7 +64,7 @@ void publish_flush_time(std::uint64_t flush_ns) {
 
 bool commit_delay_applies() { return CommitDelay > 0 && enableFsync; }
 
-void plan_next_flush(const core::FlushGroup* group, core::FlushPlan* plan) {
+void plan_next_flush(const FlushGroup* group, FlushPlan* plan) {
     if (commit_delay_applies())
         return;
     const GatherPlan chosen = shared->controller.plan_after({.now_ns = pg::now_ns(),

@@ -1,7 +1,7 @@
 #include "pg/server.hpp"
 
-#include "commit/core.hpp"
 #include "commit/insert_locks.hpp"
+#include "commit/patches.hpp"
 #include "pg/counters.hpp"
 #include "pg/preload.hpp"
 #include "pg/rowset.hpp"
@@ -9,10 +9,6 @@
 
 namespace waltune::commit {
 namespace {
-
-using core::insert_lock_patch;
-using core::insert_wait_patch;
-using core::InsertLockStats;
 
 constexpr std::array<config_enum_entry, 3> wait_choices{
     {{"stock", 0, false}, {"scalable", 1, false}, {nullptr, 0, false}}};
@@ -32,13 +28,12 @@ void assign_timing(bool on) {
         api->track_timing = on;
 }
 
-constinit pg::Setting insert_locks{
-    .name = "waltune.insert_locks",
-    .description = "Sets the number of WAL insertion locks.",
-    .context = PGC_POSTMASTER,
-    .values = pg::between(1, core::max_insert_locks, core::default_insert_locks),
-    .needs = &insert_lock_patch,
-    .on_assign = assign_lock_count};
+constinit pg::Setting insert_locks{.name = "waltune.insert_locks",
+                                   .description = "Sets the number of WAL insertion locks.",
+                                   .context = PGC_POSTMASTER,
+                                   .values = pg::between(1, max_insert_locks, default_insert_locks),
+                                   .needs = &insert_lock_patch,
+                                   .on_assign = assign_lock_count};
 
 constinit pg::Setting insert_lock_wait{.name = "waltune.insert_lock_wait",
                                        .description =
@@ -54,7 +49,7 @@ constexpr std::array fields{&InsertLockStats::acquisitions, &InsertLockStats::sl
 
 // The server's counters never go down, so a reset remembers them.
 struct Baselines {
-    std::array<std::array<std::atomic<std::uint64_t>, fields.size()>, core::max_insert_locks> locks;
+    std::array<std::array<std::atomic<std::uint64_t>, fields.size()>, max_insert_locks> locks;
     std::atomic<TimestampTz> reset_at = pg::current_timestamp();
 };
 

@@ -1,3 +1,4 @@
+// waltune.spare_segments and waltune.wal_cache.
 #pragma once
 
 #include "pg/settings.hpp"

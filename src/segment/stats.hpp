@@ -1,7 +1,7 @@
 // The counters behind waltune.stat_segments.
 #pragma once
 
-#include "segment/core_api.hpp"
+#include "segment/patches.hpp"
 
 extern "C" {
 #include "datatype/timestamp.h"

@@ -1,7 +1,7 @@
 // The background worker behind waltune.spare_segments.
 #pragma once
 
-#include "segment/core_api.hpp"
+#include "segment/patches.hpp"
 
 namespace waltune::segment {
 

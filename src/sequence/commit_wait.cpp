@@ -62,9 +62,9 @@ void finish_wait() {
         XLogFlush(transaction.awaited);
         SyncRepWaitForLSN(transaction.awaited, false);
     }
-    stats.add(Stat::commits_waited);
+    counters.add(Counter::commits_waited);
     if (transaction.started_ns != 0)
-        stats.add(Stat::wait_ns, pg::now_ns() - transaction.started_ns);
+        counters.add(Counter::wait_ns, pg::now_ns() - transaction.started_ns);
 }
 
 void on_transaction_event(XactEvent event, void*) {

@@ -69,14 +69,14 @@ void remember(const Record& record, int64 log_cnt) {
     if (plan.overlap.has_value()) {
         shared->overlaps.add(record, plan.old_lsn, log_cnt - *plan.overlap);
         flush_after_transaction(record.lsn);
-        stats.add(Stat::early_records);
+        counters.add(Counter::early_records);
     }
 }
 
 XLogRecPtr after_fetch(Relation sequence, XLogRecPtr page_lsn, int64 log_cnt, bool logged) {
-    stats.add(Stat::fetches);
+    counters.add(Counter::fetches);
     if (logged)
-        stats.add(Stat::records);
+        counters.add(Counter::records);
     if (current_mode == Mode::prelog)
         return InvalidXLogRecPtr;
 
@@ -94,7 +94,7 @@ XLogRecPtr after_fetch(Relation sequence, XLogRecPtr page_lsn, int64 log_cnt, bo
 }
 
 XLogRecPtr before_cached_fetch(Relation sequence, XLogRecPtr lsn) {
-    stats.add(Stat::fetches);
+    counters.add(Counter::fetches);
     if (current_mode == Mode::prelog)
         return lsn;
 
@@ -103,7 +103,7 @@ XLogRecPtr before_cached_fetch(Relation sequence, XLogRecPtr lsn) {
         note_other_wal();
         lsn = log_page(sequence);
         note_own_wal();
-        stats.add(Stat::records);
+        counters.add(Counter::records);
     }
     if (provisional)
         return provisionally_covered;

@@ -24,7 +24,7 @@ const char* nextval_obstacle() {
 
 void init() {
     if (pg::preloaded()) {
-        stats.request("sequence", "pg_waltune sequence counters");
+        counters.request("sequence", "pg_waltune sequence counters");
         if (fetch_patch.present()) {
             install_fetch_hooks();
             install_commit_wait();

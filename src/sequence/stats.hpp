@@ -5,8 +5,15 @@
 
 namespace waltune::sequence {
 
-enum class Stat : std::uint8_t { fetches, records, early_records, commits_waited, wait_ns, count };
+enum class Counter : std::uint8_t {
+    fetches,
+    records,
+    early_records,
+    commits_waited,
+    wait_ns,
+    count
+};
 
-inline constinit pg::Counters<Stat> stats;
+inline constinit pg::Counters<Counter> counters;
 
 } // namespace waltune::sequence

@@ -6,7 +6,7 @@
 #include "skip/patches.hpp"
 #include "skip/settings.hpp"
 #include "skip/shared_model.hpp"
-#include "skip/statistics.hpp"
+#include "skip/stats.hpp"
 
 extern "C" {
 #include "access/xact.h"
@@ -70,21 +70,21 @@ void choose(File* first, int count) {
 
 void count(const Commit& ended, std::uint64_t flushed_at) {
     const auto& [wal, fsync] = ended.tally.division;
-    counters.add(Count::commits);
+    counters.add(Counter::commits);
     if (std::ranges::any_of(ended.plan, &Decision::exploring))
-        counters.add(Count::exploring_commits);
-    counters.add(Count::wal_files, static_cast<std::uint64_t>(wal.files));
-    counters.add(Count::wal_pages, static_cast<std::uint64_t>(wal.pages));
-    counters.add(Count::fsync_files, static_cast<std::uint64_t>(fsync.files));
-    counters.add(Count::fsync_pages, static_cast<std::uint64_t>(fsync.pages));
-    counters.add(Count::truncated_files, ended.tally.truncated_files);
+        counters.add(Counter::exploring_commits);
+    counters.add(Counter::wal_files, static_cast<std::uint64_t>(wal.files));
+    counters.add(Counter::wal_pages, static_cast<std::uint64_t>(wal.pages));
+    counters.add(Counter::fsync_files, static_cast<std::uint64_t>(fsync.files));
+    counters.add(Counter::fsync_pages, static_cast<std::uint64_t>(fsync.pages));
+    counters.add(Counter::truncated_files, ended.tally.truncated_files);
 
     if (!wal.empty())
-        counters.add(Count::wal_ns, ended.logged_at - ended.chosen_at);
+        counters.add(Counter::wal_ns, ended.logged_at - ended.chosen_at);
     if (!fsync.empty())
-        counters.add(Count::fsync_ns, ended.synced_at - ended.logged_at);
+        counters.add(Counter::fsync_ns, ended.synced_at - ended.logged_at);
     const bool flush_was_for_pages = wal.pages > 0 || fsync.empty();
-    counters.add(flush_was_for_pages ? Count::wal_ns : Count::fsync_ns,
+    counters.add(flush_was_for_pages ? Counter::wal_ns : Counter::fsync_ns,
                  flushed_at - ended.synced_at);
 }
 

@@ -5,7 +5,7 @@
 #include "skip/patches.hpp"
 #include "skip/settings.hpp"
 #include "skip/shared_model.hpp"
-#include "skip/statistics.hpp"
+#include "skip/stats.hpp"
 
 extern "C" {
 #include "access/xlog.h"

@@ -21,8 +21,8 @@ struct BufferSearchApi {
     void (*search_hook)(bool scanned);
 };
 
-inline pg::Patch<PendingSyncApi> choice_patch{"0101-skip", "pending_sync_api", 2};
-inline pg::Patch<BufferSearchApi> sync_patch{"0102-skip", "fast_sync_api", 1};
-inline pg::Patch<BufferSearchApi> drop_patch{"0103-skip", "fast_drop_api", 1};
+inline constinit pg::Patch<PendingSyncApi> choice_patch{"0101-skip", "pending_sync_api", 2};
+inline constinit pg::Patch<BufferSearchApi> sync_patch{"0102-skip", "fast_sync_api", 1};
+inline constinit pg::Patch<BufferSearchApi> drop_patch{"0103-skip", "fast_drop_api", 1};
 
 } // namespace waltune::skip

@@ -37,23 +37,24 @@ template <pg::Patch<BufferSearchApi>& patch> void enable(int on) {
         api->enabled = on != 0;
 }
 
-pg::Setting adaptive_skip{.name = "waltune.adaptive_skip",
-                          .description =
-                              "Chooses between WAL and fsync for each new file from learned costs.",
-                          .context = PGC_USERSET,
-                          .values = pg::on_or_off,
-                          .needs = &choice_patch,
-                          .obstacle = why_not_adaptive};
+constinit pg::Setting adaptive_skip{
+    .name = "waltune.adaptive_skip",
+    .description = "Chooses between WAL and fsync for each new file from learned costs.",
+    .context = PGC_USERSET,
+    .values = pg::on_or_off,
+    .needs = &choice_patch,
+    .obstacle = why_not_adaptive};
 
-pg::Setting fast_sync{.name = "waltune.fast_sync",
-                      .description = "Syncs new files without scanning the whole buffer pool.",
-                      .context = PGC_USERSET,
-                      .values = pg::on_or_off,
-                      .needs = &sync_patch,
-                      .on_assign = enable<sync_patch>,
-                      .obstacle = wal_is_never_skipped};
+constinit pg::Setting fast_sync{.name = "waltune.fast_sync",
+                                .description =
+                                    "Syncs new files without scanning the whole buffer pool.",
+                                .context = PGC_USERSET,
+                                .values = pg::on_or_off,
+                                .needs = &sync_patch,
+                                .on_assign = enable<sync_patch>,
+                                .obstacle = wal_is_never_skipped};
 
-pg::Setting fast_drop{
+constinit pg::Setting fast_drop{
     .name = "waltune.fast_drop",
     .description = "Discards a dropped or truncated file's buffers without scanning the pool.",
     .context = PGC_POSTMASTER,

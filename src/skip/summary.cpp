@@ -3,7 +3,7 @@
 #include "skip/patches.hpp"
 #include "skip/settings.hpp"
 #include "skip/shared_model.hpp"
-#include "skip/statistics.hpp"
+#include "skip/stats.hpp"
 
 namespace waltune::skip {
 namespace {
@@ -21,10 +21,11 @@ std::optional<std::int64_t> busiest_crossing() {
 
 Summary summary() {
     const auto totals = counters.totals();
-    const std::int64_t truncations = totals[Count::drop_scans] + totals[Count::drop_scans_avoided];
+    const std::int64_t truncations =
+        totals[Counter::drop_scans] + totals[Counter::drop_scans_avoided];
     return {.crossing_pages = busiest_crossing(),
-            .commits = totals[Count::commits],
-            .sync_scans = totals[Count::sync_scans],
+            .commits = totals[Counter::commits],
+            .sync_scans = totals[Counter::sync_scans],
             .truncations = drop_patch.present() ? std::optional(truncations) : std::nullopt};
 }
 

@@ -33,9 +33,9 @@ struct CacheApi {
     CachePolicy policy;
 };
 
-inline pg::Patch<EventApi> event_patch{"0401-segment", "XLogSegmentEvents", 1};
-inline pg::Patch<const SpareApi> spare_patch{"0402-segment", "XLogSpares", 1};
-inline pg::Patch<CacheApi> cache_patch{"0403-segment", "XLogSegmentCache", 1};
+inline constinit pg::Patch<EventApi> event_patch{"0401-segment", "XLogSegmentEvents", 1};
+inline constinit pg::Patch<const SpareApi> spare_patch{"0402-segment", "XLogSpares", 1};
+inline constinit pg::Patch<CacheApi> cache_patch{"0403-segment", "XLogSegmentCache", 1};
 
 // Only the whole part's header declares everything.
 #ifdef XLOG_SEGMENT_CACHE_VERSION

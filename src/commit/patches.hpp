@@ -4,7 +4,7 @@
 
 #include "pg/patch.hpp"
 
-namespace waltune::commit::core {
+namespace waltune::commit {
 
 inline constexpr int default_insert_locks = 8;
 inline constexpr int max_insert_locks = 128;
@@ -76,4 +76,4 @@ inline constinit pg::Patch<InsertWaitApi> insert_wait_patch{"0302-commit", "xlog
 inline constinit pg::Patch<FlushReportApi> report_patch{"0303-commit", "xlog_flush_report_api", 1};
 inline constinit pg::Patch<FlushQueueApi> queue_patch{"0304-commit", "xlog_flush_queue_api", 1};
 
-} // namespace waltune::commit::core
+} // namespace waltune::commit

@@ -1,4 +1,3 @@
-// waltune.stat_sequence.
 #include "sequence/stats.hpp"
 
 #include "pg/preload.hpp"
@@ -11,14 +10,14 @@ namespace waltune::sequence {
 WALTUNE_SQL_FUNCTION(waltune_stat_sequence) {
     pg::require_preloaded("waltune.stat_sequence");
     pg::RowSet rows(fcinfo);
-    const auto totals = stats.totals();
+    const auto totals = counters.totals();
     // Without the patch, no fetch can be seen.
     const auto seen = [](auto value) {
         return fetch_patch.present() ? pg::Field(value) : pg::Field(std::nullopt);
     };
-    rows.add(seen(totals[Stat::fetches]), seen(totals[Stat::records]),
-             seen(totals[Stat::early_records]), seen(totals[Stat::commits_waited]),
-             seen(pg::tracked_ms(totals[Stat::wait_ns])), pg::Time{totals.reset_at});
+    rows.add(seen(totals[Counter::fetches]), seen(totals[Counter::records]),
+             seen(totals[Counter::early_records]), seen(totals[Counter::commits_waited]),
+             seen(pg::tracked_ms(totals[Counter::wait_ns])), pg::Time{totals.reset_at});
     return pg::RowSet::done();
 }
 

@@ -5,7 +5,7 @@
 
 namespace waltune::skip {
 
-enum class Count : std::uint8_t {
+enum class Counter : std::uint8_t {
     commits,
     exploring_commits,
     wal_files,
@@ -22,7 +22,7 @@ enum class Count : std::uint8_t {
     count
 };
 
-extern pg::Counters<Count> counters;
+extern pg::Counters<Counter> counters;
 
 // Requests the counters and hooks them to the patches that search the buffer pool.
 void start_counting();

@@ -3,7 +3,6 @@
 #include "advice/evidence.hpp"
 
 #include "advice/truncations.hpp"
-#include "pg/config.hpp"
 #include "pg/counters.hpp"
 #include "pg/timing.hpp"
 #include "pg/wal.hpp"
@@ -13,6 +12,7 @@
 #include "segment/settings.hpp"
 #include "segment/stats.hpp"
 #include "segment/worker.hpp"
+#include "skip/settings.hpp"
 #include "skip/summary.hpp"
 
 extern "C" {
@@ -87,7 +87,7 @@ double pool_scan_ms() {
 
 bool is_available(const char* setting) {
     const pg::Setting* found = pg::find_setting(setting);
-    return found != nullptr && (found->needs == nullptr || found->needs->present());
+    return found != nullptr && found->has_patch();
 }
 
 model::Storage storage_evidence() {
@@ -139,7 +139,7 @@ model::NewFiles new_file_evidence() {
             .fast_sync = is_on("waltune.fast_sync"),
             .fast_drop = is_on("waltune.fast_drop"),
             .fast_drop_available = is_available("waltune.fast_drop"),
-            .threshold_is_set = pg::setting_source("wal_skip_threshold") != PGC_S_DEFAULT,
+            .threshold_is_set = skip::threshold_is_set(),
             .threshold_kb = wal_skip_threshold,
             .pool_megabytes = std::int64_t{NBuffers} * BLCKSZ / std::int64_t{megabyte},
             .pool_scan_ms = pool_scan_ms(),

@@ -31,7 +31,7 @@ const char* not_preloaded() {
 }
 
 const char* missing_patch(const Setting& setting) {
-    if (setting.needs == nullptr || setting.needs->present())
+    if (setting.has_patch())
         return nullptr;
     return sentences(setting.needs->problem(), setting.needs->cure());
 }

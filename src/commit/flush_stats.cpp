@@ -97,19 +97,17 @@ WALTUNE_SQL_FUNCTION(waltune_stat_flush) {
     pg::require_preloaded("waltune.stat_flush");
     pg::RowSet rows(fcinfo);
     const Totals totals = counters.totals();
-    const auto from = []<typename T>(const pg::PatchInfo& patch, T value) {
-        return patch.present() ? std::optional<T>(value) : std::nullopt;
-    };
 
-    rows.add(from(report_patch, totals[Counter::commits] + totals[Counter::other_requests]),
-             from(report_patch, totals[Counter::commits]),
-             from(report_patch, totals[Counter::flushes]),
-             from(report_patch, totals[Counter::sleeps]),
-             from(report_patch, pg::tracked_ms(totals[Counter::flush_ns])),
-             from(report_patch, pg::tracked_ms(totals[Counter::wait_ns])),
-             from(queue_patch, totals[Counter::gathers]),
-             from(queue_patch, totals[Counter::gather_timeouts]),
-             from(queue_patch, pg::to_ms(totals[Counter::gather_ns])), pg::Time{totals.reset_at});
+    rows.add(report_patch.if_present(totals[Counter::commits] + totals[Counter::other_requests]),
+             report_patch.if_present(totals[Counter::commits]),
+             report_patch.if_present(totals[Counter::flushes]),
+             report_patch.if_present(totals[Counter::sleeps]),
+             report_patch.if_present(pg::tracked_ms(totals[Counter::flush_ns])),
+             report_patch.if_present(pg::tracked_ms(totals[Counter::wait_ns])),
+             queue_patch.if_present(totals[Counter::gathers]),
+             queue_patch.if_present(totals[Counter::gather_timeouts]),
+             queue_patch.if_present(pg::to_ms(totals[Counter::gather_ns])),
+             pg::Time{totals.reset_at});
     return pg::RowSet::done();
 }
 

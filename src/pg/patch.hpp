@@ -20,6 +20,11 @@ public:
     // The first call looks the symbol up, so make it outside any critical section.
     bool present() const { return usable() != nullptr; }
 
+    // For a view: a figure that only this patch collects, and so NULL without it.
+    template <typename T> std::optional<T> if_present(T figure) const {
+        return present() ? std::optional<T>(figure) : std::nullopt;
+    }
+
     // One sentence each, for a patch that is not present.
     const char* problem() const;
     const char* cure() const;

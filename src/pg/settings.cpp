@@ -26,7 +26,7 @@ void stop_unless_honoured(const Setting& setting) {
                 errmsg("invalid value for parameter \"%s\": \"%s\"", setting.name, text),
                 errdetail("The server does not start with less durability than was asked for."),
                 errhint("Available values: %s.", setting.allowed_values()));
-    if (*value != setting.values.stock && setting.needs != nullptr && !setting.needs->present())
+    if (*value != setting.values.stock && !setting.has_patch())
         ereport(FATAL, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("%s = %s needs the patch \"%s\"", setting.name, text, setting.needs->name()),
                 errdetail("%s The server does not start with less durability than was asked for.",
@@ -97,7 +97,7 @@ const char* Setting::allowed_values() const {
 }
 
 bool detail::check(Setting& setting, int value, GucSource source) {
-    if (value == setting.values.stock || setting.needs == nullptr || setting.needs->present())
+    if (value == setting.values.stock || setting.has_patch())
         return true;
     // The command line and ALTER ROLE or DATABASE are read once in a process's life. Files can
     // change, so waltune.status reads those itself.
@@ -118,6 +118,7 @@ void detail::assign(const Setting& setting, int value) {
 
 void detail::define(Setting& setting, const Hooks& hooks) {
     defined.add(&setting);
+    // Looks the patch up now, so that no hook does in a critical section.
     if (setting.needs != nullptr)
         setting.needs->present();
     if (!preloaded())

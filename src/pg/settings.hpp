@@ -51,6 +51,7 @@ struct Setting {
     const char* (*remark)() = nullptr;
 
     int value() const { return values.boolean ? int{flag} : number; }
+    bool has_patch() const { return needs == nullptr || needs->present(); }
     bool is_on() const { return value() != values.stock; }
     template <typename Enum> Enum as() const { return static_cast<Enum>(number); }
 

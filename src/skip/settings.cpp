@@ -12,8 +12,6 @@ extern "C" {
 namespace waltune::skip {
 namespace {
 
-bool threshold_is_set() { return pg::setting_source("wal_skip_threshold") != PGC_S_DEFAULT; }
-
 const char* wal_is_never_skipped() {
     if (!XLogIsNeeded())
         return nullptr;
@@ -69,6 +67,8 @@ void define_settings() {
     pg::define<fast_sync>();
     pg::define<fast_drop>();
 }
+
+bool threshold_is_set() { return pg::setting_source("wal_skip_threshold") != PGC_S_DEFAULT; }
 
 bool choosing_adaptively() { return adaptive_skip.is_on() && !threshold_is_set(); }
 

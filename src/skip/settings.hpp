@@ -7,6 +7,9 @@ namespace waltune::skip {
 
 void define_settings();
 
+// Whether wal_skip_threshold has a value from any source, which overrules the model.
+bool threshold_is_set();
+
 // Whether the model, and not wal_skip_threshold, decides for this session's next commit.
 bool choosing_adaptively();
 

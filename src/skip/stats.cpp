@@ -25,20 +25,20 @@ WALTUNE_SQL_FUNCTION(waltune_stat_skip) {
     pg::require_preloaded("waltune.stat_skip");
     pg::RowSet rows(fcinfo);
     const auto totals = counters.totals();
-    const auto count = [&totals](const pg::PatchInfo& patch, Counter counter) {
-        return patch.present() ? std::optional(totals[counter]) : std::nullopt;
-    };
-    const auto time = [&totals](Counter counter) {
-        return choice_patch.present() ? std::optional(pg::to_ms(totals[counter])) : std::nullopt;
-    };
 
-    rows.add(count(choice_patch, Counter::commits), count(choice_patch, Counter::exploring_commits),
-             count(choice_patch, Counter::wal_files), count(choice_patch, Counter::wal_pages),
-             time(Counter::wal_ns), count(choice_patch, Counter::fsync_files),
-             count(choice_patch, Counter::fsync_pages), time(Counter::fsync_ns),
-             count(choice_patch, Counter::truncated_files), count(sync_patch, Counter::sync_scans),
-             count(sync_patch, Counter::sync_scans_avoided), count(drop_patch, Counter::drop_scans),
-             count(drop_patch, Counter::drop_scans_avoided), pg::Time{totals.reset_at});
+    rows.add(choice_patch.if_present(totals[Counter::commits]),
+             choice_patch.if_present(totals[Counter::exploring_commits]),
+             choice_patch.if_present(totals[Counter::wal_files]),
+             choice_patch.if_present(totals[Counter::wal_pages]),
+             choice_patch.if_present(pg::to_ms(totals[Counter::wal_ns])),
+             choice_patch.if_present(totals[Counter::fsync_files]),
+             choice_patch.if_present(totals[Counter::fsync_pages]),
+             choice_patch.if_present(pg::to_ms(totals[Counter::fsync_ns])),
+             choice_patch.if_present(totals[Counter::truncated_files]),
+             sync_patch.if_present(totals[Counter::sync_scans]),
+             sync_patch.if_present(totals[Counter::sync_scans_avoided]),
+             drop_patch.if_present(totals[Counter::drop_scans]),
+             drop_patch.if_present(totals[Counter::drop_scans_avoided]), pg::Time{totals.reset_at});
     return pg::RowSet::done();
 }
 

@@ -114,7 +114,7 @@ model::WalBuffers wal_buffer_evidence() {
 model::Segments segment_evidence() {
     using segment::Counter;
 
-    const segment::Totals totals = segment::totals();
+    const auto totals = segment::counters.totals();
     return {.spares = segment::spare_segments.value(),
             .in_max_wal_size =
                 static_cast<std::int64_t>(max_wal_size_mb * megabyte / wal_segment_size),
@@ -127,9 +127,9 @@ model::Segments segment_evidence() {
             .finished = totals[Counter::finished],
             .made_ahead = totals[Counter::made_ahead],
             .made_in_commit = totals[Counter::made_in_commit],
-            .missed = totals[Counter::missed],
-            .stall_ms = totals.ms(Counter::stall_us),
-            .cache_drop_ms = totals.ms(Counter::cache_drop_us)};
+            .missed = segment::misses(),
+            .stall_ms = pg::to_ms(totals[Counter::stall_ns]),
+            .cache_drop_ms = pg::to_ms(totals[Counter::cache_drop_ns])};
 }
 
 model::NewFiles new_file_evidence() {

@@ -1,26 +1,14 @@
 #include "segment/stats.hpp"
 
-#include "pg/counters.hpp"
 #include "pg/preload.hpp"
 #include "pg/rowset.hpp"
+#include "pg/timing.hpp"
 #include "segment/wal_files.hpp"
 
 namespace waltune::segment {
 namespace {
 
-// Events come a few times a segment, so all processes share one set.
-struct Stats {
-    std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(Counter::count)> values;
-    std::atomic<TimestampTz> reset_at = pg::current_timestamp();
-};
-
-Stats* stats = nullptr;
-
-void reset(void*) {
-    for (std::atomic<std::uint64_t>& value : stats->values)
-        value = 0;
-    stats->reset_at = pg::current_timestamp();
-}
+std::atomic<std::int64_t>* missed = nullptr;
 
 // Whoever writes WAL does so in a critical section, holding the lock that every commit needs.
 // Checkpoints, recovery and the WAL receiver make their files outside one.
@@ -36,69 +24,61 @@ std::optional<std::int32_t> segments_ready() {
 } // namespace
 
 void request_stats() {
-    pg::request_shared("pg_waltune segment counters", stats);
-    pg::add_resetter({"segment", reset});
-}
-
-void count(Counter counter, std::uint64_t amount) {
-    stats->values[static_cast<std::size_t>(counter)].fetch_add(amount, std::memory_order_relaxed);
+    counters.request("segment", "pg_waltune segment counters");
+    pg::request_shared("pg_waltune segment misses", missed);
+    pg::add_resetter({"segment", [](void*) { forget_misses(); }});
 }
 
 void count_event(Event event, std::uint64_t microseconds) {
     switch (event) {
     case Event::created:
-        count(commits_are_waiting() ? Counter::made_in_commit : Counter::made_elsewhere);
+        counters.add(commits_are_waiting() ? Counter::made_in_commit : Counter::made_elsewhere);
         if (commits_are_waiting())
-            count(Counter::missed);
+            missed->fetch_add(1, std::memory_order_relaxed);
         [[fallthrough]];
     case Event::awaited:
         if (commits_are_waiting())
-            count(Counter::stall_us, microseconds);
+            counters.add(Counter::stall_ns, microseconds * 1000);
         break;
     case Event::finished:
-        count(Counter::finished);
+        counters.add(Counter::finished);
         break;
     case Event::recycled:
-        count(Counter::recycled);
+        counters.add(Counter::recycled);
         break;
     case Event::removed:
-        count(Counter::removed);
+        counters.add(Counter::removed);
         break;
     case Event::uncached:
-        count(Counter::cache_drops);
-        count(Counter::cache_drop_us, microseconds);
+        counters.add(Counter::cache_drops);
+        counters.add(Counter::cache_drop_ns, microseconds * 1000);
         break;
     case Event::cleaned_up:
         break;
     }
 }
 
-void forget_misses() { stats->values[static_cast<std::size_t>(Counter::missed)] = 0; }
+std::int64_t misses() { return missed->load(); }
 
-Totals totals() {
-    Totals totals{.reset_at = stats->reset_at};
-    for (std::size_t i = 0; i < totals.values.size(); i++)
-        totals.values[i] = static_cast<std::int64_t>(stats->values[i].load());
-    return totals;
-}
+void forget_misses() { *missed = 0; }
 
 WALTUNE_SQL_FUNCTION(waltune_stat_segments) {
     pg::require_preloaded("waltune.stat_segments");
-
-    const Totals seen = totals();
-    const auto number = [&](Counter counter, const pg::PatchInfo& patch = event_patch) {
-        return patch.present() ? std::optional(seen[counter]) : std::nullopt;
-    };
-    const auto time = [&](Counter counter, const pg::PatchInfo& patch = event_patch) {
-        return patch.present() ? std::optional(seen.ms(counter)) : std::nullopt;
-    };
     pg::RowSet rows(fcinfo);
-    rows.add(segments_ready(), number(Counter::finished), number(Counter::made_ahead, spare_patch),
-             number(Counter::made_in_commit), number(Counter::made_elsewhere),
-             number(Counter::recycled), number(Counter::removed),
-             number(Counter::failures, spare_patch), time(Counter::stall_us),
-             time(Counter::ahead_us, spare_patch), number(Counter::cache_drops, cache_patch),
-             time(Counter::cache_drop_us, cache_patch), pg::Time{stats->reset_at});
+    const auto totals = counters.totals();
+
+    rows.add(segments_ready(), event_patch.if_present(totals[Counter::finished]),
+             spare_patch.if_present(totals[Counter::made_ahead]),
+             event_patch.if_present(totals[Counter::made_in_commit]),
+             event_patch.if_present(totals[Counter::made_elsewhere]),
+             event_patch.if_present(totals[Counter::recycled]),
+             event_patch.if_present(totals[Counter::removed]),
+             spare_patch.if_present(totals[Counter::failures]),
+             event_patch.if_present(pg::to_ms(totals[Counter::stall_ns])),
+             spare_patch.if_present(pg::to_ms(totals[Counter::ahead_ns])),
+             cache_patch.if_present(totals[Counter::cache_drops]),
+             cache_patch.if_present(pg::to_ms(totals[Counter::cache_drop_ns])),
+             pg::Time{totals.reset_at});
     return pg::RowSet::done();
 }
 

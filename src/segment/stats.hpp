@@ -1,11 +1,8 @@
 // The counters behind waltune.stat_segments.
 #pragma once
 
+#include "pg/counters.hpp"
 #include "segment/patches.hpp"
-
-extern "C" {
-#include "datatype/timestamp.h"
-}
 
 namespace waltune::segment {
 
@@ -13,39 +10,26 @@ enum class Counter : std::uint8_t {
     finished,
     made_ahead,
     made_in_commit,
-    missed, // as made_in_commit, but only since waltune.spare_segments last changed
     made_elsewhere,
     recycled,
     removed,
     failures,
-    stall_us,
-    ahead_us,
+    stall_ns,
+    ahead_ns,
     cache_drops,
-    cache_drop_us,
+    cache_drop_ns,
     count
 };
 
+inline constinit pg::Counters<Counter> counters;
+
 void request_stats();
 
-// Both are safe in a critical section.
-void count(Counter counter, std::uint64_t amount = 1);
+// Safe in a critical section.
 void count_event(Event event, std::uint64_t microseconds);
 
-struct Totals {
-    std::array<std::int64_t, static_cast<std::size_t>(Counter::count)> values{};
-    TimestampTz reset_at = 0;
-
-    std::int64_t operator[](Counter counter) const {
-        return values[static_cast<std::size_t>(counter)];
-    }
-    double ms(Counter microseconds) const {
-        return static_cast<double>((*this)[microseconds]) / 1000;
-    }
-};
-
+// As made_in_commit, but only since waltune.spare_segments last changed.
+std::int64_t misses();
 void forget_misses();
-
-// All 0 without the patch for events. Needs preloading.
-Totals totals();
 
 } // namespace waltune::segment

@@ -136,14 +136,14 @@ bool Worker::fill(SpareFile& file) {
         if (!file.write_more(model::piece_bytes(current_window(), next_)))
             return false;
         const std::uint64_t busy_ns = pg::now_ns() - start;
-        count(Counter::ahead_us, busy_ns / 1000);
+        counters.add(Counter::ahead_ns, busy_ns);
         pg::injection_point("waltune-spare-filling");
         pause(busy_ns);
         handle_interrupts();
     }
     const std::uint64_t start = pg::now_ns();
     const bool finished = file.finish();
-    count(Counter::ahead_us, (pg::now_ns() - start) / 1000);
+    counters.add(Counter::ahead_ns, pg::now_ns() - start);
     return finished;
 }
 
@@ -153,9 +153,9 @@ bool Worker::install(SpareFile& file) {
         pg::injection_point("waltune-spare-chosen");
         const std::uint64_t start = pg::now_ns();
         const Installation outcome = spare_patch.api()->install(file.path, *segno);
-        count(Counter::ahead_us, (pg::now_ns() - start) / 1000);
+        counters.add(Counter::ahead_ns, pg::now_ns() - start);
         if (outcome == Installation::installed)
-            count(Counter::made_ahead);
+            counters.add(Counter::made_ahead);
         if (outcome != Installation::unwanted)
             return outcome == Installation::installed;
         next_ = *segno + 1;
@@ -174,7 +174,7 @@ Hindrance Worker::make_spares() {
         const bool succeeded = fill(file) && install(file);
         file.discard();
         if (!succeeded) {
-            count(Counter::failures);
+            counters.add(Counter::failures);
             return Hindrance::failure;
         }
         failures_ = 0;

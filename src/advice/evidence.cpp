@@ -63,12 +63,12 @@ std::int64_t affordable_spares() {
 
 // Reads each buffer's tag without a lock, as a truncation does.
 double time_pool_scan_ms() {
-    const std::uint64_t start = pg::now_ns();
+    const pg::Stopwatch stopwatch;
     for (int i = 0; i < NBuffers; i++) {
         const volatile BlockNumber& block = GetBufferDescriptor(i)->tag.blockNum;
         [[maybe_unused]] const BlockNumber seen = block;
     }
-    return pg::to_ms(static_cast<std::int64_t>(pg::now_ns() - start));
+    return stopwatch.ms();
 }
 
 // The shortest, because any one of them may have lost the CPU.

@@ -18,6 +18,17 @@ inline std::uint64_t now_ns() {
 
 constexpr double to_ms(std::int64_t ns) { return static_cast<double>(ns) / 1e6; }
 
+// Runs from when it is made.
+class Stopwatch {
+public:
+    std::uint64_t ns() const { return now_ns() - start_; }
+    double ms() const { return to_ms(static_cast<std::int64_t>(ns())); }
+    double seconds() const { return ms() / 1000; }
+
+private:
+    std::uint64_t start_ = now_ns();
+};
+
 // For a view: a time that is collected only under track_timing, and so NULL while there is none.
 inline std::optional<double> tracked_ms(std::int64_t ns) {
     if (ns == 0 && !track_timing.is_on())

@@ -3,6 +3,7 @@
 #include "segment/probe.hpp"
 
 #include "pg/features.hpp"
+#include "pg/latch.hpp"
 #include "pg/preload.hpp"
 #include "pg/rowset.hpp"
 #include "pg/shmem.hpp"
@@ -14,7 +15,6 @@
 extern "C" {
 #include "access/parallel.h"
 #include "storage/ipc.h"
-#include "storage/latch.h"
 #include "storage/spin.h"
 }
 
@@ -73,25 +73,15 @@ const char* obstacle() {
     return folder != nullptr ? describe_shortage(folder) : nullptr;
 }
 
-class Stopwatch {
-public:
-    double seconds() const { return static_cast<double>(pg::now_ns() - start_) / 1e9; }
-
-    void sleep_until(double second) const {
-        for (long left_ms; (left_ms = static_cast<long>((second - seconds()) * 1000)) > 0;) {
-            WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, left_ms,
-                      PG_WAIT_EXTENSION);
-            ResetLatch(MyLatch);
-            CHECK_FOR_INTERRUPTS();
-        }
+void sleep_until(const pg::Stopwatch& clock, double second) {
+    for (long left_ms; (left_ms = static_cast<long>((second - clock.seconds()) * 1000)) > 0;) {
+        pg::wait_for_latch(left_ms);
+        CHECK_FOR_INTERRUPTS();
     }
-
-private:
-    std::uint64_t start_ = pg::now_ns();
-};
+}
 
 ProbeResult measure(double seconds) {
-    const Stopwatch clock;
+    const pg::Stopwatch clock;
     ProbeResult result{.wal = identify_file_system(wal_folder),
                        .data = identify_file_system(data_folder),
                        .method = server_sync_method(),
@@ -115,8 +105,8 @@ ProbeResult measure(double seconds) {
     // Spread over the whole time, so that a passing disturbance spoils few rounds.
     while (result.rounds() == 0 ||
            (result.rounds() < model::most_rounds && clock.seconds() + round_seconds <= seconds)) {
-        clock.sleep_until(std::min(seconds * result.rounds() / (model::most_rounds + 1),
-                                   seconds - round_seconds));
+        sleep_until(clock, std::min(seconds * result.rounds() / (model::most_rounds + 1),
+                                    seconds - round_seconds));
         require_space(model::bytes_written_by_round(file_bytes));
         began = clock.seconds();
         trials.run_round(result);

@@ -1,5 +1,6 @@
 #include "segment/spare_file.hpp"
 
+#include "pg/files.hpp"
 #include "segment/model/spares.hpp"
 
 #include <fcntl.h>
@@ -75,9 +76,6 @@ void SpareFile::discard() {
     remove();
 }
 
-void SpareFile::remove() {
-    if (unlink(path) != 0 && errno != ENOENT)
-        ereport(LOG, errcode_for_file_access(), errmsg("could not remove file \"%s\": %m", path));
-}
+void SpareFile::remove() { pg::remove_if_exists(path); }
 
 } // namespace waltune::segment

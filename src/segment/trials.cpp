@@ -2,6 +2,7 @@
 
 #include "segment/trials.hpp"
 
+#include "pg/files.hpp"
 #include "pg/injection.hpp"
 #include "pg/timing.hpp"
 #include "pg/wal.hpp"
@@ -127,10 +128,6 @@ private:
 
 constexpr int create_flags = O_RDWR | O_CREAT | O_EXCL;
 
-double ms_since(std::uint64_t start_ns) {
-    return pg::to_ms(static_cast<std::int64_t>(pg::now_ns() - start_ns));
-}
-
 // So that the next trial does not pay for this one's changes to the folder.
 void settle(const char* folder) {
     const int descriptor = OpenTransientFile(folder, O_RDONLY | PG_BINARY);
@@ -170,13 +167,11 @@ Trials::Trials(int file_bytes, SyncMethod server_method)
 
 void Trials::remove_files() {
     for (const char* path : {recycled_path, zero_filled_path, sparse_path, data_path})
-        if (unlink(path) != 0 && errno != ENOENT)
-            ereport(LOG, errcode_for_file_access(),
-                    errmsg("could not remove file \"%s\": %m", path));
+        pg::remove_if_exists(path);
 }
 
 double Trials::make_wal_file(const char* path, bool zero_fill) {
-    const std::uint64_t start = pg::now_ns();
+    const pg::Stopwatch stopwatch;
     const OpenFile file(path, create_flags);
     if (zero_fill)
         file.write(zeros_, file_bytes_, 0);
@@ -184,7 +179,7 @@ double Trials::make_wal_file(const char* path, bool zero_fill) {
         file.write(zeros_, 1, file_bytes_ - 1);
     file.flush();
     file.close();
-    const double elapsed = ms_since(start);
+    const double elapsed = stopwatch.ms();
     settle(XLOGDIR);
     return elapsed;
 }
@@ -192,12 +187,12 @@ double Trials::make_wal_file(const char* path, bool zero_fill) {
 double Trials::walk_with(SyncMethod method) {
     const OpenFile file(recycled_path, O_RDWR, method);
     int flushes = 0;
-    const std::uint64_t start = pg::now_ns();
+    const pg::Stopwatch stopwatch;
     for (model::FlushPattern pattern(file_bytes_); const auto write = pattern.next(); flushes++) {
         file.write(noise_ + write->offset, write->bytes, write->offset);
         file.flush();
     }
-    const double elapsed = ms_since(start);
+    const double elapsed = stopwatch.ms();
     file.close_as_segment();
     return elapsed / flushes;
 }
@@ -217,10 +212,10 @@ void Trials::compare_kinds_of_file(model::ProbeResult& result) {
     int flushes = 0;
     for (model::FlushPattern pattern(file_bytes_); const auto write = pattern.next(); flushes++)
         for (const std::size_t kind : model::order_of_three(result.rounds() + flushes)) {
-            const std::uint64_t start = pg::now_ns();
+            const pg::Stopwatch stopwatch;
             files[kind].write(noise_ + write->offset, write->bytes, write->offset);
             files[kind].flush();
-            elapsed[kind] += ms_since(start);
+            elapsed[kind] += stopwatch.ms();
         }
 
     for (std::size_t kind = 0; kind < kinds.size(); kind++) {
@@ -233,21 +228,21 @@ void Trials::compare_kinds_of_file(model::ProbeResult& result) {
 
 double Trials::write_in_bulk() {
     const OpenFile file(recycled_path, O_RDWR, server_method_);
-    const std::uint64_t start = pg::now_ns();
+    const pg::Stopwatch stopwatch;
     file.write(noise_, file_bytes_, 0);
     file.flush();
-    const double elapsed = ms_since(start);
+    const double elapsed = stopwatch.ms();
     file.close_as_segment();
     return elapsed;
 }
 
 double Trials::make_data_file(int bytes) {
     const OpenFile file(data_path, create_flags);
-    const std::uint64_t start = pg::now_ns();
+    const pg::Stopwatch stopwatch;
     for (int offset = 0; offset < bytes; offset += model::page_bytes)
         file.write(noise_ + offset, model::page_bytes, offset);
     file.flush();
-    const double elapsed = ms_since(start);
+    const double elapsed = stopwatch.ms();
     file.close();
     pg::injection_point("waltune-probe-data-file");
     remove_and_settle(data_path, temporary_folder);

@@ -1,6 +1,7 @@
 #include "segment/worker.hpp"
 
 #include "pg/injection.hpp"
+#include "pg/latch.hpp"
 #include "pg/shmem.hpp"
 #include "pg/timing.hpp"
 #include "segment/file_system.hpp"
@@ -14,7 +15,6 @@ extern "C" {
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
-#include "storage/latch.h"
 }
 
 #include <utility>
@@ -51,12 +51,6 @@ void note_oldest_at_start() {
 model::Window current_window() {
     return model::window(inserting_segment(), shared->oldest, spare_segments.value(),
                          max_wal_size_mb * model::megabyte, wal_segment_size);
-}
-
-void wait_for_latch(std::optional<std::int64_t> timeout_ms) {
-    WaitLatch(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (timeout_ms ? WL_TIMEOUT : 0),
-              timeout_ms.value_or(-1), PG_WAIT_EXTENSION);
-    ResetLatch(MyLatch);
 }
 
 class Worker {
@@ -123,7 +117,7 @@ void Worker::pause(std::uint64_t busy_ns) {
         return;
     owed_pause_ns_ += model::pause_ns(busy_ns, current_window(), next_);
     if (owed_pause_ns_ >= millisecond) {
-        wait_for_latch(owed_pause_ns_ / millisecond);
+        pg::wait_for_latch(owed_pause_ns_ / millisecond);
         owed_pause_ns_ %= millisecond;
     }
 }
@@ -132,18 +126,18 @@ bool Worker::fill(SpareFile& file) {
     if (!file.create())
         return false;
     while (!file.is_full()) {
-        const std::uint64_t start = pg::now_ns();
+        const pg::Stopwatch stopwatch;
         if (!file.write_more(model::piece_bytes(current_window(), next_)))
             return false;
-        const std::uint64_t busy_ns = pg::now_ns() - start;
+        const std::uint64_t busy_ns = stopwatch.ns();
         counters.add(Counter::ahead_ns, busy_ns);
         pg::injection_point("waltune-spare-filling");
         pause(busy_ns);
         handle_interrupts();
     }
-    const std::uint64_t start = pg::now_ns();
+    const pg::Stopwatch stopwatch;
     const bool finished = file.finish();
-    counters.add(Counter::ahead_ns, pg::now_ns() - start);
+    counters.add(Counter::ahead_ns, stopwatch.ns());
     return finished;
 }
 
@@ -151,9 +145,9 @@ bool Worker::fill(SpareFile& file) {
 bool Worker::install(SpareFile& file) {
     while (const std::optional<XLogSegNo> segno = next_to_make()) {
         pg::injection_point("waltune-spare-chosen");
-        const std::uint64_t start = pg::now_ns();
+        const pg::Stopwatch stopwatch;
         const Installation outcome = spare_patch.api()->install(file.path, *segno);
-        counters.add(Counter::ahead_ns, pg::now_ns() - start);
+        counters.add(Counter::ahead_ns, stopwatch.ns());
         if (outcome == Installation::installed)
             counters.add(Counter::made_ahead);
         if (outcome != Installation::unwanted)
@@ -200,7 +194,7 @@ void Worker::back_off() {
     failures_ = std::min(failures_, PG_INT32_MAX - 1) + 1;
     const std::int64_t until = now_ms() + model::retry_delay_ms(failures_);
     while (failures_ > 0 && now_ms() < until) {
-        wait_for_latch(std::max<std::int64_t>(until - now_ms(), 1));
+        pg::wait_for_latch(std::max<std::int64_t>(until - now_ms(), 1));
         handle_interrupts();
     }
 }
@@ -213,7 +207,7 @@ void Worker::run() {
         if (hindrance == Hindrance::disk_space || hindrance == Hindrance::failure)
             back_off();
         else
-            wait_for_latch(std::nullopt);
+            pg::wait_for_latch(std::nullopt);
     }
 }
 

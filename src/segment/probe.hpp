@@ -1,4 +1,4 @@
-// waltune.probe_storage()
+// Runs the storage probe, one at a time, and keeps its last result.
 #pragma once
 
 #include "segment/model/probe.hpp"
@@ -7,6 +7,9 @@ namespace waltune::segment {
 
 // Call from init().
 void define_probe();
+
+// Raises an error if another is running or a disk is nearly full. Needs preloading.
+void run_probe(double seconds, model::ProbeResult& result);
 
 // What the last probe to finish since the server started found. Needs preloading.
 std::optional<model::ProbeResult> last_probe();

@@ -6,14 +6,13 @@
 #include "pg/injection.hpp"
 #include "pg/timing.hpp"
 #include "pg/wal.hpp"
-#include "segment/settings.hpp"
+#include "segment/trial_file.hpp"
 
 extern "C" {
 #include "common/pg_prng.h"
 }
 
 #include <fcntl.h>
-#include <unistd.h>
 
 namespace waltune::segment {
 namespace {
@@ -28,11 +27,6 @@ constexpr const char* zero_filled_path = XLOGDIR "/xlogtemp.probe_zeros";
 constexpr const char* sparse_path = XLOGDIR "/xlogtemp.probe_sparse";
 constexpr const char* temporary_folder = "base/pgsql_tmp";
 constexpr const char* data_path = "base/pgsql_tmp/pgsql_tmp.waltune_probe";
-
-[[noreturn]] void fail(const char* verb, const char* path) {
-    ereport(ERROR, errcode_for_file_access(), errmsg("could not %s \"%s\": %m", verb, path));
-    pg_unreachable();
-}
 
 // Some file systems refuse direct I/O, and a server that asked for it there would stop.
 bool takes_flag_of_open_methods() {
@@ -59,91 +53,7 @@ bool is_supported(SyncMethod method) {
 #endif
 }
 
-// The transaction's end closes it after an error.
-class OpenFile {
-public:
-    OpenFile(const char* path, int flags, SyncMethod method = SyncMethod::fsync)
-        : path_(path), method_(method) {
-        if (method == SyncMethod::open_datasync)
-            flags |= O_DSYNC | pg::flag_of_open_methods();
-        else if (method == SyncMethod::open_sync)
-            flags |= O_SYNC | pg::flag_of_open_methods();
-        descriptor_ = OpenTransientFile(path, flags | PG_BINARY);
-        if (descriptor_ < 0)
-            fail("open", path);
-    }
-
-    void write(const char* data, int bytes, int offset) const {
-        while (bytes > 0) {
-            CHECK_FOR_INTERRUPTS();
-            errno = ENOSPC; // in case nothing is written and no reason given
-            const int written = static_cast<int>(pwrite(descriptor_, data, bytes, offset));
-            if (written <= 0 && errno != EINTR)
-                fail("write to", path_);
-            data += std::max(written, 0);
-            offset += std::max(written, 0);
-            bytes -= std::max(written, 0);
-        }
-    }
-
-    void flush() const {
-        while (try_flush() != 0)
-            if (errno != EINTR)
-                fail("fsync", path_);
-    }
-
-    void close_as_segment() const {
-#ifdef POSIX_FADV_DONTNEED
-        if (drops_finished_segments())
-            (void)posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
-#endif
-        close();
-    }
-
-    void close() const {
-        if (CloseTransientFile(descriptor_) != 0)
-            fail("close", path_);
-    }
-
-private:
-    int try_flush() const {
-        switch (method_) {
-        case SyncMethod::fdatasync:
-            return fdatasync(descriptor_);
-        case SyncMethod::fsync:
-            return fsync(descriptor_);
-#ifdef F_FULLFSYNC
-        case SyncMethod::writethrough:
-            return fcntl(descriptor_, F_FULLFSYNC, 0) == -1 ? -1 : 0;
-#endif
-        default:
-            return 0;
-        }
-    }
-
-    const char* path_;
-    SyncMethod method_;
-    int descriptor_;
-};
-
 constexpr int create_flags = O_RDWR | O_CREAT | O_EXCL;
-
-// So that the next trial does not pay for this one's changes to the folder.
-void settle(const char* folder) {
-    const int descriptor = OpenTransientFile(folder, O_RDONLY | PG_BINARY);
-    if (descriptor < 0)
-        fail("open", folder);
-    // Some file systems cannot flush a folder.
-    if (fsync(descriptor) != 0 && errno != EBADF && errno != EINVAL && errno != EINTR)
-        fail("fsync", folder);
-    CloseTransientFile(descriptor);
-}
-
-void remove_and_settle(const char* path, const char* folder) {
-    if (unlink(path) != 0)
-        fail("remove", path);
-    settle(folder);
-}
 
 } // namespace
 
@@ -158,8 +68,7 @@ Trials::Trials(int file_bytes, SyncMethod server_method)
         memcpy(noise_ + i, &word, sizeof(word));
     }
 
-    if (MakePGDirectory(temporary_folder) != 0 && errno != EEXIST)
-        fail("create directory", temporary_folder);
+    make_folder(temporary_folder);
     remove_files();
     make_wal_file(recycled_path, true);
     walk_with(server_method);
@@ -172,7 +81,7 @@ void Trials::remove_files() {
 
 double Trials::make_wal_file(const char* path, bool zero_fill) {
     const pg::Stopwatch stopwatch;
-    const OpenFile file(path, create_flags);
+    const TrialFile file(path, create_flags);
     if (zero_fill)
         file.write(zeros_, file_bytes_, 0);
     else
@@ -185,7 +94,7 @@ double Trials::make_wal_file(const char* path, bool zero_fill) {
 }
 
 double Trials::walk_with(SyncMethod method) {
-    const OpenFile file(recycled_path, O_RDWR, method);
+    const TrialFile file(recycled_path, O_RDWR, method);
     int flushes = 0;
     const pg::Stopwatch stopwatch;
     for (model::FlushPattern pattern(file_bytes_); const auto write = pattern.next(); flushes++) {
@@ -204,9 +113,9 @@ void Trials::compare_kinds_of_file(model::ProbeResult& result) {
 
     result[Trial::make_zero_filled].add(make_wal_file(zero_filled_path, true));
     result[Trial::make_sparse].add(make_wal_file(sparse_path, false));
-    const std::array files{OpenFile(recycled_path, O_RDWR, server_method_),
-                           OpenFile(zero_filled_path, O_RDWR, server_method_),
-                           OpenFile(sparse_path, O_RDWR, server_method_)};
+    const std::array files{TrialFile(recycled_path, O_RDWR, server_method_),
+                           TrialFile(zero_filled_path, O_RDWR, server_method_),
+                           TrialFile(sparse_path, O_RDWR, server_method_)};
 
     std::array<double, kinds.size()> elapsed{};
     int flushes = 0;
@@ -227,7 +136,7 @@ void Trials::compare_kinds_of_file(model::ProbeResult& result) {
 }
 
 double Trials::write_in_bulk() {
-    const OpenFile file(recycled_path, O_RDWR, server_method_);
+    const TrialFile file(recycled_path, O_RDWR, server_method_);
     const pg::Stopwatch stopwatch;
     file.write(noise_, file_bytes_, 0);
     file.flush();
@@ -237,7 +146,7 @@ double Trials::write_in_bulk() {
 }
 
 double Trials::make_data_file(int bytes) {
-    const OpenFile file(data_path, create_flags);
+    const TrialFile file(data_path, create_flags);
     const pg::Stopwatch stopwatch;
     for (int offset = 0; offset < bytes; offset += model::page_bytes)
         file.write(noise_ + offset, model::page_bytes, offset);

@@ -1,5 +1,4 @@
-// The probe's file operations. They flush whatever "fsync" is set to, and raise an error on
-// failure.
+// What one round of the probe does and times.
 #pragma once
 
 #include "segment/model/probe.hpp"

@@ -1,4 +1,4 @@
-// The background worker behind waltune.spare_segments.
+// The background worker behind waltune.spare_segments, as other processes see it.
 #pragma once
 
 #include "segment/patches.hpp"

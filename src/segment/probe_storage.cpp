@@ -1,0 +1,81 @@
+// waltune.probe_storage(): checks the call and turns the probe's result into rows.
+#include "pg/server.hpp"
+
+#include "pg/preload.hpp"
+#include "pg/rowset.hpp"
+#include "segment/probe.hpp"
+
+extern "C" {
+#include "access/parallel.h"
+}
+
+#include <cmath>
+
+namespace waltune::segment {
+namespace {
+
+using model::ProbeResult;
+using model::Trial;
+
+constexpr double fewest_seconds = 0.1;
+constexpr double most_seconds = 600;
+
+double rounded(double ms) { return std::round(ms * 1e4) / 1e4; }
+
+void add_rows(pg::RowSet& rows, const ProbeResult& result) {
+    const auto add = [&](Trial trial, const char* test, model::SyncMethod method, int bytes) {
+        const bool is_data = trial >= Trial::small_data_file;
+        const model::FileSystem& where = is_data ? result.data : result.wal;
+        const model::Samples& times = result[trial];
+        if (times.count > 0)
+            rows.add(is_data ? "data" : "wal", where.name, where.copy_on_write, test,
+                     model::name_of(method), bytes, times.count, rounded(times.median()),
+                     rounded(times.quantile(0.25)), rounded(times.quantile(0.75)));
+    };
+    const int flush_bytes = result.file_bytes / model::flushes_in(result.file_bytes);
+    constexpr auto fsync = model::SyncMethod::fsync;
+
+    add(Trial::recycled, "recycled", result.method, flush_bytes);
+    add(Trial::zero_filled, "zero_filled", result.method, flush_bytes);
+    add(Trial::sparse, "sparse", result.method, flush_bytes);
+    for (std::size_t i = 0; i < model::sync_method_names.size(); i++) {
+        const auto method = static_cast<model::SyncMethod>(i);
+        add(model::trial_with(method), "sync_method", method, flush_bytes);
+    }
+    add(Trial::make_zero_filled, "make_zero_filled", fsync, result.file_bytes);
+    add(Trial::make_sparse, "make_sparse", fsync, result.file_bytes);
+    add(Trial::bulk, "bulk", result.method, result.file_bytes);
+    add(Trial::small_data_file, "small_file", fsync, model::page_bytes);
+    add(Trial::large_data_file, "large_file", fsync, result.file_bytes);
+}
+
+double seconds_argument(FunctionCallInfo fcinfo) {
+    if (PG_ARGISNULL(0))
+        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("seconds must not be null"),
+                errhint("Leave the argument out for the default."));
+    const double seconds = PG_GETARG_FLOAT8(0);
+    // Written so that NaN fails too.
+    if (!(seconds >= fewest_seconds && seconds <= most_seconds))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("seconds must be between %g and %g", fewest_seconds, most_seconds));
+    return seconds;
+}
+
+} // namespace
+
+WALTUNE_SQL_FUNCTION(waltune_probe_storage) {
+    pg::require_preloaded("waltune.probe_storage()");
+    const double seconds = seconds_argument(fcinfo);
+    if (IsParallelWorker())
+        ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+                errmsg("cannot probe storage in a parallel worker"),
+                errhint("Mark the function that calls waltune.probe_storage() PARALLEL UNSAFE."));
+
+    pg::RowSet rows(fcinfo);
+    ProbeResult result;
+    run_probe(seconds, result);
+    add_rows(rows, result);
+    return pg::RowSet::done();
+}
+
+} // namespace waltune::segment

@@ -1,0 +1,30 @@
+// What the segment worker shares with the other processes.
+#pragma once
+
+#include "pg/server.hpp"
+
+extern "C" {
+#include "access/xlogdefs.h"
+#include "storage/latch.h"
+}
+
+namespace waltune::segment {
+
+// What keeps the worker from making a segment that the setting asks for.
+enum class Hindrance : std::uint8_t { none, max_wal_size, disk_space, failure };
+
+struct WorkerState {
+    std::atomic<Latch*> latch; // null while the worker is not running
+    // The worker's own view of the setting, which a backend's may lag behind.
+    std::atomic<bool> wants_waking;
+    std::atomic<Hindrance> hindrance;
+    std::atomic<std::uint64_t> space_needed; // for the next spare
+    // The redo segment of the last checkpoint to have cleaned up, or 0. The control file's runs
+    // ahead of this, and would have spares take the names that recycling is about to fill.
+    std::atomic<XLogSegNo> oldest;
+};
+
+// Null without the patch for events.
+inline WorkerState* worker_state = nullptr;
+
+} // namespace waltune::segment

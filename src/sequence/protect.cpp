@@ -1,19 +1,15 @@
 // waltune.protect_sequence and waltune.unprotect_sequence.
-#include "sequence/defaults.hpp"
-
-#include "pg/expression.hpp"
-#include "pg/relation.hpp"
+#include "sequence/rewrite.hpp"
 
 extern "C" {
+#include "access/htup_details.h"
 #include "access/relation.h"
 #include "catalog/dependency.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -21,95 +17,6 @@ extern "C" {
 
 namespace waltune::sequence {
 namespace {
-
-// Calls of `from` on the sequence become calls of `to`.
-struct Change {
-    Oid sequence_id;
-    Oid from;
-    Oid to;
-};
-
-bool is_call_to_change(Node* node, const Change& change) {
-    if (!IsA(node, FuncExpr) || castNode(FuncExpr, node)->funcid != change.from)
-        return false;
-    auto* argument = static_cast<Node*>(linitial(castNode(FuncExpr, node)->args));
-    while (IsA(argument, RelabelType))
-        argument = reinterpret_cast<Node*>(castNode(RelabelType, argument)->arg);
-    return IsA(argument, Const) && !castNode(Const, argument)->constisnull &&
-           DatumGetObjectId(castNode(Const, argument)->constvalue) == change.sequence_id;
-}
-
-struct Walk {
-    const Change& change;
-    bool changed = false;
-};
-
-bool change_calls(Node* node, void* context) {
-    if (node == nullptr)
-        return false;
-    auto* walk = static_cast<Walk*>(context);
-    if (is_call_to_change(node, walk->change)) {
-        castNode(FuncExpr, node)->funcid = walk->change.to;
-        walk->changed = true;
-    }
-    return pg::walk_children(node, change_calls, context);
-}
-
-// The holder's default after the change, or null if that would be the same.
-Node* changed_default(const ObjectAddress& holder, const Change& change) {
-    Node* expression = read_default(holder);
-    Walk walk{change};
-    change_calls(expression, &walk);
-    return walk.changed ? expression : nullptr;
-}
-
-bool belongs_to_another_session(const ObjectAddress& holder) {
-    return holder.classId == RelationRelationId &&
-           isOtherTempNamespace(get_rel_namespace(holder.objectId));
-}
-
-// Anyone can name a sequence in a default, which must not stop its owner from protecting their own.
-bool may_change(const ObjectAddress& holder, Oid sequence_id, bool warn) {
-    if (owns_holder(holder))
-        return true;
-    if (!pg::owns_relation(sequence_id))
-        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-                errmsg("permission denied to change the default of %s",
-                       getObjectDescription(&holder, false)),
-                errhint("Its owner or a superuser can change it."));
-    if (warn)
-        ereport(WARNING,
-                errmsg("the default of %s was not changed", getObjectDescription(&holder, false)),
-                errdetail("It belongs to another role."),
-                errhint("Its owner or a superuser can change it."));
-    return false;
-}
-
-bool change_default(const ObjectAddress& holder, const Change& change, bool warn) {
-    if (belongs_to_another_session(holder) || changed_default(holder, change) == nullptr ||
-        !may_change(holder, change.sequence_id, warn))
-        return false;
-    lock_holder(holder);
-    Node* expression = changed_default(holder, change);
-    if (expression == nullptr || !may_change(holder, change.sequence_id, warn))
-        return false;
-    write_default(holder, expression);
-    return true;
-}
-
-// The second pass finds partitions that copied the old default while we waited for their parent.
-int change_defaults(const Change& change) {
-    int changed = 0;
-    for (const bool last_pass : {false, true})
-        for (const ObjectAddress& holder : find_default_holders(change.sequence_id)) {
-            CHECK_FOR_INTERRUPTS();
-            changed += change_default(holder, change, last_pass) ? 1 : 0;
-        }
-    // Prepared statements do not notice a domain's new default, but they do depend on the sequence.
-    if (changed > 0)
-        CacheInvalidateRelcacheByRelid(change.sequence_id);
-    return changed;
-}
 
 // Found beside the function being called, whatever the search_path.
 Oid protected_nextval(FunctionCallInfo fcinfo) {
@@ -164,10 +71,9 @@ void refuse_unlogged(Oid sequence_id) {
 }
 
 void warn_if_unused(Oid sequence_id, Oid protected_function) {
-    for (const ObjectAddress& holder : find_default_holders(sequence_id))
-        if (changed_default(holder, {sequence_id, protected_function, F_NEXTVAL}) != nullptr ||
-            changed_default(holder, {sequence_id, F_NEXTVAL, protected_function}) != nullptr)
-            return;
+    if (any_default_calls(sequence_id, protected_function) ||
+        any_default_calls(sequence_id, F_NEXTVAL))
+        return;
     ereport(WARNING,
             errmsg("no default was found that calls nextval() on sequence \"%s\"",
                    get_rel_name(sequence_id)),

@@ -22,7 +22,7 @@ objects = $(patsubst %.cpp,$(BUILD_DIR)/%.o,$(wildcard $(1:=/*.cpp)))
 CLI_OBJECTS := $(call objects,cli)
 CORE_OBJECTS := $(call objects,arms plan report results run stats support)
 TEST_OBJECTS := $(call objects,tests)
-TOOL := $(BUILD_DIR)/pg_waltune_bench
+TOOL := $(BUILD_DIR)/bin/pg_waltune_bench
 FSYNC_DELAY := $(BUILD_DIR)/fsync_delay.so
 
 .PHONY: all install unit-tests check clean
@@ -31,6 +31,7 @@ FSYNC_DELAY := $(BUILD_DIR)/fsync_delay.so
 all: $(TOOL)
 
 $(TOOL): $(CLI_OBJECTS) $(CORE_OBJECTS)
+	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ -lpq -Wl,-rpath,'$$ORIGIN/../lib'
 
 $(BUILD_DIR)/unit_tests: $(TEST_OBJECTS) $(CORE_OBJECTS)
@@ -57,8 +58,10 @@ install: $(TOOL)
 unit-tests: $(BUILD_DIR)/unit_tests
 
 # The end-to-end tests need the patched server, with the extension, behind PG_CONFIG.
+# The link gives the tool that server's libpq, as if it were installed.
 TESTS ?= $(wildcard tests/t/*.pl)
 check: $(TOOL) unit-tests
+	@ln -sfn $(PG_LIBDIR) $(BUILD_DIR)/lib
 	@BENCH=$(abspath $(TOOL)) UNIT_TESTS=$(abspath $(BUILD_DIR))/unit_tests \
 		INSTALLATION=$(abspath $(BINDIR)/..) perl tests/check.pl $(abspath $(TESTS))
 

@@ -45,6 +45,8 @@ sub finish_bench
 	$call->{handle}->finish;
 	my ($status) = $call->{handle}->full_results;
 	$call->{status} = $status & 127 ? -1 : $status >> 8;
+	# Not every caller looks at the status.
+	fail('no sanitizer complains') or diag $call->{err} if $call->{err} =~ /Sanitizer|runtime error:/;
 	return $call;
 }
 

@@ -4,7 +4,9 @@ use warnings FATAL => 'all';
 use FindBin;
 use TAP::Harness;
 
-my $results = TAP::Harness->new({ lib => [$FindBin::Bin], jobs => 2, failures => 1, timer => 1 })->runtests(@ARGV);
+# More than two at once would disturb the tests that time a server.
+my $jobs = ($ENV{JOBS} // 2) > 1 ? 2 : 1;
+my $results = TAP::Harness->new({ lib => [$FindBin::Bin], jobs => $jobs, failures => 1, timer => 1 })->runtests(@ARGV);
 my $died = grep { $_->has_problems && !$_->failed } $results->parsers;
 my $skipped = map { $_->skipped } $results->parsers;
 printf "%d passed, %d failed\n", $results->passed - $skipped, $results->failed + $died;

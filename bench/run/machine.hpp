@@ -1,14 +1,12 @@
-// The machine under an experiment: what it is, and what it allows.
+// Whether this machine can run an experiment.
 #pragma once
 
-#include "results/results.hpp"
+#include "plan/experiment.hpp"
 
 namespace bench {
 
 // Resolves the experiment's paths and picks its pgbench. Throws if the machine cannot run it,
 // naming what is missing or the limit that stops it.
 void fit_to_machine(Experiment& experiment);
-
-Environment describe_machine(const Experiment& experiment, const std::string& command_line);
 
 } // namespace bench

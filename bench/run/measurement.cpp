@@ -1,42 +1,18 @@
 #include "run/measurement.hpp"
 
 #include <algorithm>
-#include <cmath>
-
-#include <unistd.h>
 
 #include "plan/workload.hpp"
-#include "run/load.hpp"
-#include "run/monitor.hpp"
+#include "run/figures.hpp"
+#include "run/snapshot.hpp"
 #include "support/clock.hpp"
 #include "support/error.hpp"
-#include "support/proc.hpp"
 
 namespace bench {
 namespace {
 
 constexpr double tick = 0.05;
 constexpr double short_tick = 0.005;
-
-// Cumulative figures at one edge of the window. CPU times are in seconds.
-struct Snapshot {
-    Figures counters;
-    double wal_position = 0;
-    double time = 0;
-    std::map<pid_t, ContextSwitches> switches;
-    double server_cpu = 0;
-    double client_cpu = 0;
-    double tool_cpu = 0;
-    double helper_cpu = 0; // the standby, the background pgbench and the monitor's backend
-    double machine_cpu = 0;
-};
-
-double cpu_of_family(pid_t parent, const std::map<pid_t, ContextSwitches>& children) {
-    double seconds = cpu_time(parent) + cpu_time_of_reaped_children(parent);
-    for (const auto& [pid, switches] : children)
-        seconds += cpu_time(pid);
-    return seconds;
-}
 
 class Measurement {
 public:
@@ -60,10 +36,6 @@ private:
     void attend();
     void keep_going(double seconds, bool sample);
     void await_clients_down_to(int64_t count);
-    Snapshot snapshot();
-    void record_transactions();
-    void record_usage(const Snapshot& before, const Snapshot& after);
-    void add_warnings();
 
     Run& run_;
     const Experiment& experiment_;
@@ -98,12 +70,12 @@ void Measurement::perform() {
     start(load_, plan_load());
     keep_going(warm_up_apart ? 0 : experiment_.warm_up, false);
 
-    const Snapshot before = snapshot();
+    const Snapshot before = take_snapshot(cluster_, monitor_, *load_, background_);
     for (auto* load : {&load_, &background_})
         if (*load)
             (*load)->transactions().open_window(before.time, experiment_.seconds);
     keep_going(experiment_.seconds, true);
-    const Snapshot after = snapshot();
+    const Snapshot after = take_snapshot(cluster_, monitor_, *load_, background_);
     for (auto* load : {&load_, &background_})
         if (*load)
             (*load)->transactions().close_window(after.time);
@@ -113,13 +85,18 @@ void Measurement::perform() {
     if (background_)
         finish(*background_);
     await_clients_down_to(0);
-    record_transactions();
-    record_usage(before, after);
+    record_transactions(run_, load_->transactions(), rate_);
+    record_usage(run_, before, after);
+    if (workload_.times_commit)
+        run_.figures["commit_ms"] = load_->commit_ms();
+    if (background_)
+        run_.figures["background_tps"] =
+            background_->transactions().in_window() / load_->transactions().window_seconds();
     if (fsyncs_before)
         run_.figures["wal_fsyncs"] = (*monitor_.wal_fsyncs() - *fsyncs_before) /
                                      static_cast<double>(load_->transactions().in_all());
     run_.waits = monitor_.wait_shares();
-    add_warnings();
+    add_warnings(run_, experiment_, rate_, load_->threads());
 }
 
 void Measurement::set_up() {
@@ -232,100 +209,6 @@ void Measurement::await_clients_down_to(int64_t count) {
         attend();
         pause_for(short_tick);
     }
-}
-
-Snapshot Measurement::snapshot() {
-    Snapshot now;
-    now.counters = monitor_.counters();
-    now.wal_position = monitor_.wal_position();
-    now.time = unix_time();
-    now.machine_cpu = machine_cpu_time();
-    now.client_cpu = cpu_time(load_->pid());
-    now.tool_cpu = cpu_time(getpid());
-    now.switches = children_of(cluster_.primary().pid());
-    now.switches.erase(monitor_.backend_pid());
-    now.server_cpu = cpu_of_family(cluster_.primary().pid(), now.switches);
-    now.helper_cpu = cpu_time(monitor_.backend_pid());
-    if (const auto& standby = cluster_.standby())
-        now.helper_cpu += cpu_of_family(standby->pid(), children_of(standby->pid()));
-    if (background_)
-        now.helper_cpu += cpu_time(background_->pid());
-    return now;
-}
-
-void Measurement::record_transactions() {
-    const Transactions& transactions = load_->transactions();
-    const Histogram& latency = transactions.latency_us();
-    if (latency.count() == 0)
-        fail("no transaction ran in the measured time\nRaise --seconds or --rate.");
-    const double seconds =
-        transactions.window_seconds() - (rate_ > 0 ? 0 : transactions.idle_seconds());
-    run_.figures = {
-        {"tps", transactions.in_window() / seconds}, {"transactions", transactions.in_window()},
-        {"latency_ms", latency.mean() / 1e3},        {"p50_ms", latency.percentile(50) / 1e3},
-        {"p99_ms", latency.percentile(99) / 1e3},    {"p999_ms", latency.percentile(99.9) / 1e3},
-        {"max_ms", latency.largest() / 1e3}};
-    if (rate_ > 0)
-        run_.figures["rate"] = rate_;
-    if (workload_.times_commit)
-        run_.figures["commit_ms"] = load_->commit_ms();
-    if (background_)
-        run_.figures["background_tps"] =
-            background_->transactions().in_window() / transactions.window_seconds();
-    run_.timeline_step = transactions.timeline_step();
-    run_.timeline = transactions.timeline();
-}
-
-void Measurement::record_usage(const Snapshot& before, const Snapshot& after) {
-    const double count = load_->transactions().in_window();
-    const double seconds = after.time - before.time;
-    const auto growth = [&](double Snapshot::*figure) {
-        return std::max(after.*figure - before.*figure, 0.0);
-    };
-
-    ContextSwitches switches;
-    for (const auto& [pid, now] : after.switches) {
-        const ContextSwitches earlier =
-            before.switches.contains(pid) ? before.switches.at(pid) : ContextSwitches();
-        switches.voluntary += now.voluntary - earlier.voluntary;
-        switches.involuntary += now.involuntary - earlier.involuntary;
-    }
-    const double ours = growth(&Snapshot::server_cpu) + growth(&Snapshot::client_cpu) +
-                        growth(&Snapshot::tool_cpu) + growth(&Snapshot::helper_cpu);
-    run_.figures.insert(
-        {{"cpu_us", growth(&Snapshot::server_cpu) * 1e6 / count},
-         {"voluntary_switches", switches.voluntary / count},
-         {"involuntary_switches", switches.involuntary / count},
-         {"wal_bytes", growth(&Snapshot::wal_position) / count},
-         {"server_cores", growth(&Snapshot::server_cpu) / seconds},
-         {"client_cores", growth(&Snapshot::client_cpu) / seconds},
-         {"tool_cores", growth(&Snapshot::tool_cpu) / seconds},
-         {"other_cores", std::max(growth(&Snapshot::machine_cpu) - ours, 0.0) / seconds}});
-    for (const auto& [name, value] : after.counters)
-        run_.counters[name] =
-            (value - (before.counters.contains(name) ? before.counters.at(name) : 0)) / count;
-}
-
-void Measurement::add_warnings() {
-    const Figures& figures = run_.figures;
-    const double count = figures.at("transactions");
-    const auto cores = static_cast<double>(usable_cpus().size());
-    const double client = figures.at("client_cores");
-    const double server = figures.at("server_cores");
-
-    if (figures.at("other_cores") > std::max(0.3, 0.1 * cores))
-        run_.warnings.emplace_back("The machine was busy with other work.");
-    if (client > 0.9 * load_->threads() || (client > server && client + server > 0.9 * cores))
-        run_.warnings.emplace_back(
-            "pgbench was the bottleneck, which hides differences between servers.");
-    // Arrivals are random, so a short window may fall short by chance.
-    if (figures.at("tps") < rate_ * (0.95 - 4 / std::sqrt(rate_ * experiment_.seconds)))
-        run_.warnings.emplace_back(
-            "The rate was not reached, so latency grew with the length of the run.");
-    if ((experiment_.metric == "p99" && count < 100) ||
-        (experiment_.metric == "p99.9" && count < 1000))
-        run_.warnings.push_back(
-            fmt::format("There were too few transactions for a {}.", experiment_.metric));
 }
 
 } // namespace

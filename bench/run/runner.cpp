@@ -6,7 +6,7 @@
 #include "plan/metric.hpp"
 #include "results/json.hpp"
 #include "results/store.hpp"
-#include "run/machine.hpp"
+#include "run/environment.hpp"
 #include "run/measurement.hpp"
 #include "support/clock.hpp"
 #include "support/error.hpp"
@@ -130,7 +130,7 @@ void carry_out(const Job& job, const std::string& command_line, Workspace& works
                Progress& progress) {
     const Experiment& experiment = job.experiment;
     const Site site(experiment, workspace);
-    const Environment environment = describe_machine(experiment, command_line);
+    const Environment environment = describe_environment(experiment, command_line);
     for (const std::string& warning : environment.warnings)
         progress.say("warning: " + warning);
 

@@ -1,0 +1,39 @@
+#include "run/snapshot.hpp"
+
+#include <unistd.h>
+
+#include "support/clock.hpp"
+
+namespace bench {
+namespace {
+
+double cpu_of_family(pid_t parent, const std::map<pid_t, ContextSwitches>& children) {
+    double seconds = cpu_time(parent) + cpu_time_of_reaped_children(parent);
+    for (const auto& [pid, switches] : children)
+        seconds += cpu_time(pid);
+    return seconds;
+}
+
+} // namespace
+
+Snapshot take_snapshot(Cluster& cluster, Monitor& monitor, const Load& load,
+                       const std::optional<Load>& background) {
+    Snapshot now;
+    now.counters = monitor.counters();
+    now.wal_position = monitor.wal_position();
+    now.time = unix_time();
+    now.machine_cpu = machine_cpu_time();
+    now.client_cpu = cpu_time(load.pid());
+    now.tool_cpu = cpu_time(getpid());
+    now.switches = children_of(cluster.primary().pid());
+    now.switches.erase(monitor.backend_pid());
+    now.server_cpu = cpu_of_family(cluster.primary().pid(), now.switches);
+    now.helper_cpu = cpu_time(monitor.backend_pid());
+    if (const auto& standby = cluster.standby())
+        now.helper_cpu += cpu_of_family(standby->pid(), children_of(standby->pid()));
+    if (background)
+        now.helper_cpu += cpu_time(background->pid());
+    return now;
+}
+
+} // namespace bench

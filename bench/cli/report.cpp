@@ -14,22 +14,33 @@ namespace {
 
 struct Request {
     std::string folder;
+    std::string plots;
     ReportOptions report;
 };
 
-void print_report(const Request& request) {
-    const std::vector<Results> all = load_results(request.folder);
+void require_finished_run(const std::vector<Results>& all, const std::string& folder) {
     std::string failure;
     for (const Results& results : all) {
         for (const Run& run : results.runs) {
-            if (run.failure.empty()) {
-                print(render_report(all, request.report));
+            if (run.failure.empty())
                 return;
-            }
             failure = "\nThe last one failed: " + run.failure;
         }
     }
-    fail("\"{}\" holds no finished run{}", request.folder, failure);
+    fail("\"{}\" holds no finished run{}", folder, failure);
+}
+
+void print_report(const Request& request) {
+    const std::vector<Results> all = load_results(request.folder);
+    require_finished_run(all, request.folder);
+    const std::string report = render_report(all, request.report);
+    if (!request.plots.empty()) {
+        const auto files = render_plots(all, request.report);
+        make_folders(request.plots);
+        for (const auto& [name, svg] : files)
+            write_file(request.plots + '/' + name, svg);
+    }
+    print(report);
 }
 
 } // namespace
@@ -49,7 +60,9 @@ Subcommand report_subcommand() {
              {"--baseline", "ARM", "Compare with this arm; if repeated, with the best in each cell",
               append(report.baselines), Takes::one_each_time},
              {"--details", "", "Add latencies, costs, wait events and counters",
-              store(report.details), Takes::nothing}},
+              store(report.details), Takes::nothing},
+             {"--plots", "FOLDER", "Also write each plot there, as an SVG file",
+              store(request->plots)}},
             [request] { print_report(*request); }};
 }
 

@@ -19,6 +19,26 @@ std::string list_settings(const Settings& settings) {
     return join(pairs, ", ");
 }
 
+std::string name_build(const Build& build) {
+    return fmt::format("{} ({})", build.version,
+                       build.origin.empty()
+                           ? "build " + build.fingerprint.substr(0, build.fingerprint.find('+'))
+                           : build.origin);
+}
+
+std::string describe_storage(const Results& results) {
+    const auto type_of = [](const std::string& mount) { return mount.substr(0, mount.find(' ')); };
+    std::string text =
+        fmt::format("Data on {}, WAL on {}", type_of(results.environment.data_file_system),
+                    type_of(results.environment.wal_file_system));
+    if (results.experiment.prefill_wal > 0)
+        text += fmt::format(", {}B of segments ready where they are recycled",
+                            format_size(results.experiment.prefill_wal));
+    return text;
+}
+
+} // namespace
+
 std::string describe_load(const Experiment& experiment) {
     const Workload workload = workload_of(experiment);
     std::string text = fmt::format("Workload {}: {}", workload.name, workload.description);
@@ -40,37 +60,21 @@ std::string describe_load(const Experiment& experiment) {
     if (experiment.budget > 0)
         text += fmt::format(", and more for unclear cells within {}",
                             format_duration(experiment.budget));
-    text += '.';
-    if (experiment.fsync_delay > 0)
-        text += fmt::format(" Simulated storage: {} added to each fsync.",
-                            format_duration(experiment.fsync_delay));
-    return text;
+    return text + '.';
 }
 
-std::string name_build(const Build& build) {
-    return fmt::format("{} ({})", build.version,
-                       build.origin.empty()
-                           ? "build " + build.fingerprint.substr(0, build.fingerprint.find('+'))
-                           : build.origin);
+std::string describe_simulation(const Experiment& experiment) {
+    if (experiment.fsync_delay <= 0)
+        return "";
+    return fmt::format("Simulated storage: {} added to each fsync.",
+                       format_duration(experiment.fsync_delay));
 }
-
-std::string describe_storage(const Results& results) {
-    const auto type_of = [](const std::string& mount) { return mount.substr(0, mount.find(' ')); };
-    std::string text =
-        fmt::format("Data on {}, WAL on {}", type_of(results.environment.data_file_system),
-                    type_of(results.environment.wal_file_system));
-    if (results.experiment.prefill_wal > 0)
-        text += fmt::format(", {}B of segments ready where they are recycled",
-                            format_size(results.experiment.prefill_wal));
-    return text;
-}
-
-} // namespace
 
 Section method_section(const Results& results) {
     const Experiment& experiment = results.experiment;
     const auto& builds = results.environment.builds;
-    Section section{.paragraphs = {describe_load(experiment)}};
+    Section section{
+        .paragraphs = {trim(describe_load(experiment) + ' ' + describe_simulation(experiment))}};
     for (const Arm& arm : experiment.arms) {
         Strings facts = {builds.contains(arm.name) ? name_build(builds.at(arm.name)) : arm.path};
         if (!arm.settings.empty())

@@ -122,7 +122,8 @@ Section timeline_section(const Results& results) {
     const Experiment& experiment = results.experiment;
     Section section{.heading = "Throughput over time, as the mean of the runs"};
     for (const Cell& cell : experiment.cells()) {
-        Plot plot{Plot::Kind::timeline, describe(experiment, cell), "seconds", "tps"};
+        const std::string title = describe(experiment, cell);
+        Plot plot{Plot::Kind::timeline, {"timeline", title}, title, "seconds", "tps"};
         for (size_t arm = 0; arm < experiment.arms.size(); arm++) {
             Series series = mean_timeline(runs_of(results, cell, experiment.arms[arm]),
                                           {experiment.arms[arm].name, arm});

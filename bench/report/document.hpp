@@ -32,6 +32,7 @@ struct Series {
 struct Plot {
     enum class Kind { ratios, timeline };
     Kind kind;
+    Strings name; // the words that tell it from the chapter's other plots
     std::string title;
     std::string x_label;
     std::string y_label;

@@ -6,53 +6,129 @@
 
 #include "support/error.hpp"
 #include "support/process.hpp"
+#include "support/units.hpp"
 
 namespace bench {
 namespace {
 
-std::string ratio_axes(const Plot& plot) {
+// In pixels, and roughly: the part of the width between the axes, and that of a digit.
+constexpr double inner_width = plot_width - 100, digit_width = 8.5;
+
+struct Range {
+    double low;
+    double high;
+};
+
+Range ratio_range(const Plot& plot) {
     // An interval from two or three pairs can be so wide that it would flatten all else.
-    constexpr double reach = 1.6, air = 1.04;
-    double low = 1 / air;
-    double high = air;
+    constexpr double reach = 4, least = 1.04, air = 0.05;
+    Range range{1 / least, least};
     for (const Series& series : plot.series) {
         for (const Point& point : series.points) {
-            low = std::min(low,
-                           std::isnan(point.low) ? point.y : std::max(point.low, point.y / reach));
-            high = std::max(high, std::isnan(point.high) ? point.y
-                                                         : std::min(point.high, point.y * reach));
+            const bool alone = std::isnan(point.low);
+            range.low = std::min(range.low, alone ? point.y : std::max(point.low, point.y / reach));
+            range.high =
+                std::max(range.high, alone ? point.y : std::min(point.high, point.y * reach));
         }
     }
+    const double margin = std::pow(range.high / range.low, air);
+    return {range.low / margin, range.high * margin};
+}
+
+// Even steps in a narrow range, and powers of two in a wide one.
+std::string ratio_tics(const Range& range) {
+    constexpr double most = 7, widest_for_steps = 6;
+    const bool by_powers = range.high / range.low > widest_for_steps;
+    const double low = by_powers ? std::log2(range.low) : range.low;
+    const double high = by_powers ? std::log2(range.high) : range.high;
+    double step = std::ceil((high - low) / most);
+    if (!by_powers)
+        for (const double finer : {0.5, 0.25, 0.1, 0.05, 0.02})
+            if ((high - low) / finer <= most)
+                step = finer;
     Strings tics;
-    for (size_t i = 0; i < plot.categories.size(); i++)
-        tics.push_back(fmt::format("'{}' {}", plot.categories[i], i));
-    return fmt::format(
-        "set xrange [-0.5:{}]\nset yrange [{}:{}]\nset xtics ({})\nset errorbars 1.2\n"
-        "set arrow from graph 0, first 1 to graph 1, first 1 nohead lc '#555555' dt 2\n",
-        static_cast<double>(tics.size()) - 0.5, low - (high - low) / 20, high + (high - low) / 20,
-        join(tics, ", "));
+    for (auto count = static_cast<int>(std::ceil(low / step)); count * step <= high; count++)
+        tics.push_back(
+            fmt::format("'{0:g}' {0:e}", by_powers ? std::exp2(count * step) : count * step));
+    return join(tics, ", ");
+}
+
+// As many of them as have room.
+std::string category_tics(const Strings& categories) {
+    size_t longest = 0;
+    for (const std::string& category : categories)
+        longest = std::max(longest, category.size());
+    const double needed = static_cast<double>((longest + 1) * categories.size()) * digit_width;
+    Strings tics;
+    for (size_t i = 0; i < categories.size();
+         i += static_cast<size_t>(std::ceil(needed / inner_width)))
+        tics.push_back(fmt::format("'{}' {}", categories[i], i));
+    return join(tics, ", ");
+}
+
+// The series stand side by side in each category, this far apart.
+double series_distance(const Plot& plot) {
+    constexpr double filled = 0.8;
+    return filled / std::max(static_cast<double>(plot.series.size()), 4.0);
+}
+
+double place_of(const Plot& plot, size_t series, const Point& point) {
+    if (plot.kind != Plot::Kind::ratios)
+        return point.x;
+    const double middle = static_cast<double>(plot.series.size() - 1) / 2;
+    return point.x + (static_cast<double>(series) - middle) * series_distance(plot);
+}
+
+// Each ratio in figures, above the plot where no bar can cross it; nothing if they would touch.
+std::string ratio_labels(const Plot& plot) {
+    constexpr double label_width = 27;
+    const double distance = plot.series.size() > 1 ? series_distance(plot) : 1;
+    if (distance * inner_width / static_cast<double>(plot.categories.size()) < label_width)
+        return "";
+    std::string script = "set tmargin 1.4\n";
+    for (size_t i = 0; i < plot.series.size(); i++)
+        for (const Point& point : plot.series[i].points)
+            script += fmt::format(
+                "set label '{}' at first {}, graph 1.05 center font ',10.5' tc rgb '{}'\n",
+                format_ratio(point.y), place_of(plot, i, point),
+                colour_code(plot.series[i].colour));
+    return script;
+}
+
+std::string ratio_axes(const Plot& plot) {
+    const Range range = ratio_range(plot);
+    std::string script =
+        fmt::format("set xrange [-0.5:{}]\nset xtics scale 0 ({})\n"
+                    "set logscale y\nset yrange [{}:{}]\nset ytics ({})\nunset mytics\n"
+                    "set errorbars 1\nset samples 2\n",
+                    static_cast<double>(plot.categories.size()) - 0.5,
+                    category_tics(plot.categories), range.low, range.high, ratio_tics(range));
+    for (size_t i = 0; i + 1 < plot.categories.size(); i++)
+        script += fmt::format("set arrow from first {0}.5, graph 0 to first {0}.5, graph 1 nohead "
+                              "lc '#e4e4e4'\n",
+                              i);
+    return script + ratio_labels(plot);
 }
 
 std::string script_for(const Plot& plot, const std::string& id_prefix) {
     const bool ratios = plot.kind == Plot::Kind::ratios;
     std::string script = fmt::format(
-        "set terminal svg size 520,300 dynamic noenhanced font 'sans-serif,13' name '{}'\n"
+        "set terminal svg size {},{} dynamic noenhanced font 'sans-serif,13' name '{}'\n"
         "unset key\nset border 3 lc '#555555'\nset tics nomirror out\nset grid ytics lt 1 lc "
         "'#e4e4e4'\n"
         "set xlabel '{}'\nset ylabel '{}'\n",
-        id_prefix, plot.x_label, plot.y_label);
+        plot_width, plot_height, id_prefix, plot.x_label, plot.y_label);
     script += ratios ? ratio_axes(plot)
                      : "set yrange [0:*]\nset xrange [0:*]\nset offsets 0, 0, graph 0.05, 0\n";
 
     Strings clauses;
-    const auto count = static_cast<double>(plot.series.size());
+    if (ratios)
+        clauses.emplace_back("1 with lines lc '#555555' dt 2");
     for (size_t i = 0; i < plot.series.size(); i++) {
         const Series& series = plot.series[i];
-        const double sideways =
-            ratios ? (static_cast<double>(i) - (count - 1) / 2) * 0.45 / std::max(count, 4.0) : 0;
         script += fmt::format("$series{} << END\n", i);
         for (const Point& point : series.points)
-            script += fmt::format("{} {} {} {}\n", point.x + sideways, point.y,
+            script += fmt::format("{} {} {} {}\n", place_of(plot, i, point), point.y,
                                   std::isnan(point.low) ? point.y : point.low,
                                   std::isnan(point.high) ? point.y : point.high);
         script += "END\n";
@@ -81,7 +157,8 @@ std::string draw(const Plot& plot, const std::string& id_prefix) {
         run_command(
             {.arguments = {"gnuplot", "--default-settings", "plot"}, .folder = folder.path()});
     } catch (const Error& error) {
-        fail("{}\nThe HTML page needs gnuplot (on Debian, gnuplot-nox). The other formats do not.",
+        fail("{}\nDrawing plots needs gnuplot (on Debian, gnuplot-nox). Only HTML and --plots have "
+             "them.",
              error.what());
     }
     std::string svg = read_file(folder.path() + "/plot.svg");

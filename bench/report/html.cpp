@@ -27,15 +27,11 @@ figcaption span { display: inline-block; margin-left: .8rem }
 pre { background: #f5f5f5; padding: .7rem; white-space: pre-wrap }
 )";
 
-std::string escaped(const std::string& text) {
-    std::string result = replace_all(printable(text), "&", "&amp;");
-    return replace_all(replace_all(replace_all(result, "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
-}
-
 std::string render_cell(const char* tag, const Column& column, const std::string& text) {
     const std::string kind = column.is_number ? "number" : column.heading == "verdict" ? text : "";
     return fmt::format("<{0}{1}>{2}</{0}>", tag,
-                       kind.empty() ? "" : " class=\"" + escaped(kind) + '"', escaped(text));
+                       kind.empty() ? "" : " class=\"" + xml_escaped(kind) + '"',
+                       xml_escaped(text));
 }
 
 std::string render_table(const Table& table) {
@@ -56,15 +52,15 @@ std::string render_plot(const Plot& plot, int number) {
     std::string legend;
     for (const Series& series : plot.series)
         legend += fmt::format(R"( <span><b style="color:{}">&#9679;</b> {}</span>)",
-                              colour_code(series.colour), escaped(series.name));
+                              colour_code(series.colour), xml_escaped(series.name));
     return fmt::format("<figure><figcaption><b>{}</b>{}</figcaption>\n{}</figure>\n",
-                       escaped(plot.title), legend, draw(plot, fmt::format("plot{}_", number)));
+                       xml_escaped(plot.title), legend, draw(plot, fmt::format("plot{}_", number)));
 }
 
 std::string render_section(const Section& section, int& plots_drawn) {
     std::string html;
     for (const std::string& paragraph : section.paragraphs)
-        html += "<p>" + escaped(paragraph) + "</p>\n";
+        html += "<p>" + xml_escaped(paragraph) + "</p>\n";
     std::string inner;
     for (const Plot& plot : section.plots)
         inner += render_plot(plot, ++plots_drawn);
@@ -74,19 +70,20 @@ std::string render_section(const Section& section, int& plots_drawn) {
         html += render_table(section.table);
     inner.clear();
     for (const std::string& note : section.notes)
-        inner += "<li>" + escaped(note) + "</li>\n";
+        inner += "<li>" + xml_escaped(note) + "</li>\n";
     if (!inner.empty())
         html += "<ul>\n" + inner + "</ul>\n";
     inner.clear();
     for (const std::string& line : split(section.verbatim, '\n'))
-        inner += escaped(line) + '\n';
+        inner += xml_escaped(line) + '\n';
     if (!inner.empty())
         html += "<pre>" + inner + "</pre>\n";
 
     if (section.is_detail)
         return fmt::format("<details><summary>{}</summary>\n{}</details>\n",
-                           escaped(section.heading), html);
-    return section.heading.empty() ? html : "<h3>" + escaped(section.heading) + "</h3>\n" + html;
+                           xml_escaped(section.heading), html);
+    return section.heading.empty() ? html
+                                   : "<h3>" + xml_escaped(section.heading) + "</h3>\n" + html;
 }
 
 } // namespace
@@ -97,8 +94,8 @@ std::string to_html(const Document& document) {
     int plots_drawn = 0;
     for (size_t i = 0; i < document.size(); i++) {
         contents +=
-            fmt::format("<li><a href=\"#part{}\">{}</a></li>\n", i, escaped(document[i].title));
-        body += fmt::format("<h2 id=\"part{}\">{}</h2>\n", i, escaped(document[i].title));
+            fmt::format("<li><a href=\"#part{}\">{}</a></li>\n", i, xml_escaped(document[i].title));
+        body += fmt::format("<h2 id=\"part{}\">{}</h2>\n", i, xml_escaped(document[i].title));
         for (const Section& section : document[i].sections)
             body += render_section(section, plots_drawn);
     }

@@ -4,6 +4,7 @@
 
 #include "plan/workload.hpp"
 #include "report/csv.hpp"
+#include "report/svg.hpp"
 #include "support/error.hpp"
 
 namespace bench {
@@ -119,6 +120,25 @@ std::string render_report(const std::vector<Results>& all, const ReportOptions& 
     if (options.format == "mail")
         return to_mail(document_of(all, options));
     fail("there is no format \"{}\"\nUse mail, markdown, csv, json or html.", options.format);
+}
+
+std::map<std::string, std::string> render_plots(const std::vector<Results>& all,
+                                                ReportOptions options) {
+    options.format = "html";
+    std::map<std::string, std::string> files;
+    for (const Results& results : all) {
+        const Experiment& experiment = results.experiment;
+        const Chapter chapter = chapter_of(results, options);
+        for (const Section& section : chapter.sections)
+            for (const Plot& plot : section.plots)
+                files[svg_file_name(results.name.empty() ? experiment.workload : results.name,
+                                    plot)] =
+                    to_svg(plot, {.title = chapter.title,
+                                  .subject = section.heading,
+                                  .caution = describe_simulation(experiment),
+                                  .method = describe_load(experiment)});
+    }
+    return files;
 }
 
 Table table_by_cell(const Experiment& experiment) {

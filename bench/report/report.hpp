@@ -15,7 +15,14 @@ struct ReportOptions {
 
 std::string render_report(const std::vector<Results>& all, const ReportOptions& options);
 
+// The plots of the HTML page as SVG files, by file name.
+std::map<std::string, std::string> render_plots(const std::vector<Results>& all,
+                                                ReportOptions options);
+
 // The parts of a report.
+std::string describe_load(const Experiment& experiment);
+// Empty if the storage is real.
+std::string describe_simulation(const Experiment& experiment);
 Section verdict_section(const Results& results, const Metric& metric, const Strings& baselines);
 Section crossing_section(const Results& results);
 Section warning_section(const Results& results);

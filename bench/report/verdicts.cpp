@@ -11,13 +11,6 @@
 namespace bench {
 namespace {
 
-std::string format_ratio(double ratio) {
-    constexpr double beyond_meaning = 1000;
-    if (ratio >= beyond_meaning)
-        return ">999";
-    return std::isnan(ratio) ? "-" : fmt::format("{:.{}f}", ratio, ratio < 10 ? 2 : 0);
-}
-
 std::string format_interval(const Interval& interval) {
     return std::isnan(interval.low)
                ? "-"
@@ -60,7 +53,7 @@ Table verdict_table(const Results& results, const Metric& metric,
 }
 
 // The dimension with more values runs along the axis, and the other makes separate plots.
-std::vector<Plot> ratio_plots(const Experiment& experiment,
+std::vector<Plot> ratio_plots(const Experiment& experiment, const Strings& name,
                               const std::vector<Comparison>& comparisons) {
     const bool by_size = experiment.sizes.size() > experiment.clients.size();
     std::vector<int64_t> along = by_size ? experiment.sizes : experiment.clients;
@@ -69,11 +62,12 @@ std::vector<Plot> ratio_plots(const Experiment& experiment,
 
     std::vector<Plot> plots;
     for (const int64_t fixed : by_size ? experiment.clients : experiment.sizes) {
-        Plot plot{Plot::Kind::ratios,
-                  by_size      ? describe(experiment, {fixed, 0})
-                  : fixed == 0 ? ""
-                               : fmt::format("{} {}", unit, size_label(experiment, fixed)),
-                  by_size ? unit : "clients", "ratio"};
+        Plot plot{Plot::Kind::ratios, name, "", by_size ? unit : "clients", "ratio"};
+        if (by_size)
+            plot.title = describe(experiment, {fixed, 0});
+        else if (fixed != 0)
+            plot.title = fmt::format("{} {}", unit, size_label(experiment, fixed));
+        plot.name.push_back(plot.title);
         for (const int64_t value : along)
             plot.categories.push_back(by_size ? size_label(experiment, value)
                                               : std::to_string(value));
@@ -107,7 +101,9 @@ Section verdict_section(const Results& results, const Metric& metric, const Stri
         baselines.size() == 1 ? baselines.front() : "the best of " + join(baselines, ", ");
     return {.heading = fmt::format("{} against {} ({} is better)", metric.description, against,
                                    metric.higher_is_better ? "higher" : "lower"),
-            .plots = ratio_plots(results.experiment, comparisons),
+            .plots = ratio_plots(results.experiment,
+                                 {metric.name, "vs", baselines.size() == 1 ? against : "best"},
+                                 comparisons),
             .table = verdict_table(results, metric, comparisons)};
 }
 

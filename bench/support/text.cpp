@@ -114,6 +114,11 @@ std::string printable(std::string_view text) {
     return result;
 }
 
+std::string xml_escaped(std::string_view text) {
+    const std::string result = replace_all(printable(text), "&", "&amp;");
+    return replace_all(replace_all(replace_all(result, "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
+}
+
 size_t display_width(std::string_view text) {
     size_t columns = 0;
     while (!text.empty()) {

@@ -22,6 +22,8 @@ std::string quote_tail(std::string_view output, size_t lines);
 
 // With spaces for control characters and "?" for bytes that are not UTF-8.
 std::string printable(std::string_view text);
+// Printable, and safe in the text and the attributes of HTML and SVG.
+std::string xml_escaped(std::string_view text);
 size_t display_width(std::string_view text);
 // Breaks at spaces, and inside a word only if it is wider than a line.
 Strings wrap(std::string_view text, size_t width);

@@ -70,6 +70,9 @@ like(succeeds('a suite runs', @suite), qr/^ +waltune +\d/m, 'and reports');
 fails_with('its folder is then used', qr/already in use/, @suite);
 succeeds('but can be resumed', @suite, '--resume');
 is(scalar stored_runs('suite/commit-bulk'), 2, 'which repeats nothing');
+succeeds('its plots are written', qw(report suite --plots suite/plots));
+like(read_file(glob 'suite/plots/commit-bulk-tps-vs-*-records-2000.svg'),
+	qr/\A(?!.*Simulated).*One pair gives no interval/s, 'under the name of the experiment, and claim no more than was measured');
 
 leaves_nothing('measuring');
 done_testing();

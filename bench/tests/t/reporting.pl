@@ -45,6 +45,35 @@ is(decode_json($report{json})->{experiments}[0]{comparisons}[0]{arm}, $name, 'JS
 unlike($report{html}, qr/<script|<link|src=|href=["'][^#]/, 'the page has no script and needs no file');
 like($report{html}, qr/<svg.*&lt;script&gt;/s, 'it has plots, and the name as text');
 
+sub plots_in
+{
+	my ($folder) = @_;
+	return map { s{.*/}{}r => read_file($_) } glob "$folder/*";
+}
+
+is(succeeds('plots are written', 'report', $fixture, qw(--plots new/plots)), bench('report', $fixture)->{out}, 'beside the usual report');
+my %plots = plots_in('new/plots');
+is_deeply([ sort keys %plots ],
+	[ map { "message-$_-bytes-16.svg" } qw(timeline-1-client timeline-8-clients tps-vs-base) ],
+	'each is named after what it shows');
+for my $file (sort keys %plots)
+{
+	like($plots{$file}, qr/\A<svg xmlns=.*\n<rect [^>]*fill="white".*base vs\. delay.*Simulated storage: 2 ms/s, "$file is white, has a title and says what is simulated");
+	ok(length $plots{$file} < 20_000 && $plots{$file} !~ /<script|href=["'][^#]/, 'and is small and needs no other file');
+}
+my $ratios = $plots{'message-tps-vs-base-bytes-16.svg'};
+like($ratios, qr/>$_</, "the ratio $_ is shown") for map { sprintf '%.2f', $_->{ratio} } @rows;
+my @bars = $ratios =~ s/\s+/ /gr =~ /M([\d.]+),([\d.]+) L\1,([\d.]+) M[\d.]+,\2 L[\d.]+,\2 M[\d.]+,\3 L/g;
+is(@bars / 3, scalar @rows, 'each with a bar that has both caps');
+succeeds('plots are written again', 'report', $fixture, qw(--plots new/plots));
+is_deeply({ plots_in('new/plots') }, \%plots, 'and are the same');
+
+succeeds('plots of an odd name', qw(report odd --metric p99.9 --plots odd/plots --baseline), $name);
+my %odd = plots_in('odd/plots');
+like((sort keys %odd)[0], qr/^message-p99\.9-vs-1-1-script-[a-z-]+-bytes-16\.svg$/, 'have plain file names');
+is_deeply([ grep { /<script/ || !/&lt;script&gt;/ } values %odd ], [], 'and the name as text');
+fails_with('a file in the place of the plots', qr{could not create the folder "odd/plan.json"}, qw(report odd --plots odd/plan.json));
+
 my $cases = 0;
 for my $case (
 	[ 'a changed digit', qr/line 1 of .* checksum/, $plan, $runs =~ s/"tps":\d/"tps":99/r ],

@@ -26,6 +26,6 @@ trust-abi:
 	@scripts/check-abi.sh
 
 trust-sanitizers:
-	@$(MAKE) --no-print-directory check-unit SANITIZE=thread
-	@$(MAKE) --no-print-directory check-unit check-regress check-tap check-core \
+	@$(MAKE) --no-print-directory check-unit check-threads SANITIZE=thread
+	@$(MAKE) --no-print-directory check-unit check-regress check-tap check-core check-bench \
 		FLAVOR=sanitized SANITIZE=address,undefined

@@ -27,10 +27,10 @@ fail() {
 	die "$kind tests failed" "Their logs are in ${kept_logs#"$ROOT"/}"
 }
 
-# regress OUTPUT CONFIG OPTION...
+# regress CONFIG OPTION...
 regress() {
-	local output=$SANDBOX/out/$1 config=$2
-	shift 2
+	local output=$SANDBOX/out config=$1
+	shift
 	as_server_user env "PG_REGRESS_SOCK_DIR=$SANDBOX" "$PG_REGRESS" --bindir="$prefix/bin" \
 		--temp-instance="$SANDBOX/data" --temp-config="$config" --outputdir="$output" \
 		--no-locale --encoding=UTF8 "$@" || {
@@ -49,7 +49,7 @@ check_regress() {
 	fi
 	echo "shared_preload_libraries = 'pg_waltune'" >"$SANDBOX/preload.conf"
 	hand_over "$SANDBOX/preload.conf"
-	regress . "$SANDBOX/preload.conf" --inputdir="$SANDBOX/project" --load-extension=pg_waltune "${tests[@]}"
+	regress "$SANDBOX/preload.conf" --inputdir="$SANDBOX/project" --load-extension=pg_waltune "${tests[@]}"
 }
 
 # check_core [WAL_LEVEL]: PostgreSQL's main suite under pg_waltune.conf.
@@ -64,7 +64,7 @@ check_core() {
 		if [ "$level" = minimal ]; then echo "max_wal_senders = 0"; fi
 	} >"$config"
 	hand_over "$suite" "$config"
-	regress . "$config" --inputdir="$suite" --dlpath="$suite" --schedule="$suite/parallel_schedule"
+	regress "$config" --inputdir="$suite" --dlpath="$suite" --schedule="$suite/parallel_schedule"
 }
 
 check_tap() {
@@ -98,9 +98,7 @@ export PG_REGRESS=$pgxs/src/test/regress/pg_regress LC_ALL=C.UTF-8
 mkdir -p "$SANDBOX"/{project,out,tmp_check}
 # PostgreSQL 15's test modules log here and cannot be told otherwise.
 ln -s ../out "$SANDBOX/tmp_check/log"
-for item in t patches sql expected docs pg_waltune.conf bench/fsync_delay; do
-	if [ -e "$ROOT/$item" ]; then (cd "$ROOT" && cp -r --parents "$item" "$SANDBOX/project"); fi
-done
+cp -r "$ROOT"/{t,patches,sql,expected,docs,pg_waltune.conf} "$SANDBOX/project"
 hand_over "$SANDBOX"/{project,out,tmp_check}
 at_exit keep_logs
 

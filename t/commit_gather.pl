@@ -5,21 +5,20 @@ use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Client;
+use WalTune::Faults;
 use WalTune::Test;
+use WalTune::Wait qw(timeout);
 
 my $node = start_node('main', conf => "fsync = on\nautovacuum = off\nlog_statement = none");
 skip_all_unless_available($node, 'group_flush');
 
-my $folder = PostgreSQL::Test::Utils::tempdir();
-system_or_bail($ENV{CXX} || 'c++', qw(-shared -fPIC -o), "$folder/delay.so", 'bench/fsync_delay/fsync_delay.cpp');
+my $faults = WalTune::Faults->new;
 $node->append_conf('postgresql.conf', 'waltune.group_flush = adaptive');
 $node->stop;
-{
-	local $ENV{LD_PRELOAD} = "$folder/delay.so";
-	local $ENV{PG_WALTUNE_FSYNC_DELAY_US} = 20_000;
-	$node->start;
-}
+$faults->start($node);
+$faults->inject(sync => 'pg_wal/0', slow => 20_000);
 my $observer = WalTune::Client->new($node);
+my $folder = PostgreSQL::Test::Utils::tempdir();
 
 my $COMMIT = "SELECT pg_logical_emit_message(true, 't', 'x')";
 my $FLUSH = "SELECT pg_logical_emit_message(false, 't', 'x', true)";
@@ -81,7 +80,7 @@ sub stop_a_gatherer
 
 my @clients = map { WalTune::Client->new($node) } 1 .. 4;
 ok(stop_a_gatherer(@clients), 'a process is stopped while it gathers');
-ok(defined $clients[1]->send_query($COMMIT)->poll_reply(WalTune::Client::timeout()), 'a commit after the deadline goes ahead');
+ok(defined $clients[1]->send_query($COMMIT)->poll_reply(timeout()), 'a commit after the deadline goes ahead');
 kill 'CONT', $clients[0]->pid;
 $clients[0]->await_reply;
 @clients = ();

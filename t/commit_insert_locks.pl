@@ -27,14 +27,6 @@ sub restart_with
 	return;
 }
 
-sub await_wait_event
-{
-	my ($client, $event) = @_;
-	my $pid = $client->pid;
-	$observer->await("SELECT wait_event = '$event' FROM pg_stat_activity WHERE pid = $pid");
-	return $client;
-}
-
 sub start_query
 {
 	my ($sql) = @_;
@@ -48,7 +40,7 @@ sub stuck_inserter
 	my $client = WalTune::Client->new($node);
 	# The wait must find its shared memory attached: it runs in a critical section.
 	$client->rows("SELECT injection_points_set_local(), injection_points_load('$POINT')");
-	return await_wait_event($client->send_query($sql // $RECORD), $POINT);
+	return $observer->await_event($client->send_query($sql // $RECORD), $POINT);
 }
 
 # Lets go the stuck inserter that holds the lowest of the module's wait slots.
@@ -56,14 +48,7 @@ sub release
 {
 	my ($client) = @_;
 	$observer->rows("SELECT injection_points_wakeup('$POINT')");
-	return succeeds($client);
-}
-
-sub succeeds
-{
-	my ($client) = @_;
-	my $reply = $client->await_reply;
-	return !$reply->{lost} && !$reply->{sqlstate};
+	return $client->succeeds;
 }
 
 sub reload_to_scalable
@@ -94,16 +79,16 @@ subtest 'an inserter takes whichever lock is free' => sub {
 	my $stuck = stuck_inserter();
 	# Open together, these prefer both locks between them.
 	my @clients = map { WalTune::Client->new($node) } 1 .. 4;
-	ok(succeeds($_->send_query($RECORD)), 'an insertion passes the stuck one') for @clients;
+	ok($_->send_query($RECORD)->succeeds, 'an insertion passes the stuck one') for @clients;
 	is(total('sleeps'), 0, 'without sleeping');
 	ok(release($stuck), 'the stuck one finishes');
 };
 
 subtest 'when all are held, any release wakes the sleepers' => sub {
 	my @stuck = (stuck_inserter(), stuck_inserter());
-	my @sleepers = map { await_wait_event(start_query("SET waltune.track_timing = on; $RECORD"), 'WALInsert') } 1 .. 4;
+	my @sleepers = map { $observer->await_event(start_query("SET waltune.track_timing = on; $RECORD"), 'WALInsert') } 1 .. 4;
 	ok(release($stuck[0]), 'one lock comes free');
-	ok(succeeds($_), 'a sleeper gets through') for @sleepers;
+	ok($_->succeeds, 'a sleeper gets through') for @sleepers;
 	cmp_ok(total('sleeps'), '>=', 4, 'the sleeps are counted');
 	cmp_ok(total('sleep_time'), '>', 0, 'and timed');
 	ok(release($stuck[1]), 'the other was held all along');
@@ -112,11 +97,11 @@ subtest 'when all are held, any release wakes the sleepers' => sub {
 subtest 'a holder that waits the stock way wakes them too' => sub {
 	restart_with(1, 'stock');
 	my $stuck = stuck_inserter();
-	my $stock = await_wait_event(start_query($RECORD), 'WALInsert');
+	my $stock = $observer->await_event(start_query($RECORD), 'WALInsert');
 	reload_to_scalable();
-	my $scalable = await_wait_event(start_query($RECORD), 'WALInsert');
+	my $scalable = $observer->await_event(start_query($RECORD), 'WALInsert');
 	ok(release($stuck), 'the lock comes free');
-	ok(succeeds($stock) && succeeds($scalable), 'both kinds of sleeper get through');
+	ok($stock->succeeds && $scalable->succeeds, 'both kinds of sleeper get through');
 };
 
 for my $wait (qw(stock scalable))
@@ -130,19 +115,19 @@ for my $wait (qw(stock scalable))
 		my $earlier = start_query("SELECT pg_buffercache_evict_relation('t')");
 		if ($wait eq 'scalable')
 		{
-			ok(succeeds($earlier), 'a flush does not wait for a later record');
+			ok($earlier->succeeds, 'a flush does not wait for a later record');
 			is(total('finish_waits'), 0, 'nor is a wait counted');
 		}
 		else
 		{
-			await_wait_event($earlier, 'WALInsert');
-			pass('a flush waits for a later record');
+			$observer->await_event($earlier, 'WALInsert');
+			ok(!$earlier->poll_reply(0), 'a flush waits for a later record');
 		}
 
-		my $later = await_wait_event($writer->send_query('COMMIT'), 'WALInsert');
-		pass('a commit waits for an earlier record');
-		ok(release($stuck) && succeeds($later), 'until it is copied');
-		ok(succeeds($earlier), 'as does the flush') if $wait eq 'stock';
+		my $later = $observer->await_event($writer->send_query('COMMIT'), 'WALInsert');
+		ok(!$later->poll_reply(0), 'a commit waits for an earlier record');
+		ok(release($stuck) && $later->succeeds, 'until it is copied');
+		ok($earlier->succeeds, 'as does the flush') if $wait eq 'stock';
 		cmp_ok(total('finish_waits'), '>=', 1, 'the wait is counted');
 		is($observer->value('SELECT count(*) FROM waltune.stat_insert_locks'), 128, 'a row for each lock');
 	};
@@ -156,8 +141,8 @@ subtest 'a flush looks at a lock that nobody used before' => sub {
 	cmp_ok($observer->value('SELECT max(lock) FROM waltune.stat_insert_locks WHERE acquisitions > 0'),
 		'>=', 8, 'a high lock is held');
 	reload_to_scalable();
-	my $commit = await_wait_event(start_query('INSERT INTO t VALUES (0)'), 'WALInsert');
-	ok(release($stuck) && succeeds($commit), 'a commit waits for it');
+	my $commit = $observer->await_event(start_query('INSERT INTO t VALUES (0)'), 'WALInsert');
+	ok(release($stuck) && $commit->succeeds, 'a commit waits for it');
 };
 
 subtest 'a flush stops short of the header of a page whose first record is stuck' => sub {
@@ -189,17 +174,16 @@ subtest 'a flush stops short of a stuck segment switch' => sub {
 subtest 'a segment switch collects every lock' => sub {
 	restart_with(2, 'scalable');
 	my $stuck = stuck_inserter();
-	my $switch = await_wait_event(start_query('SELECT pg_switch_wal()'), 'WALInsert');
+	my $switch = $observer->await_event(start_query('SELECT pg_switch_wal()'), 'WALInsert');
 	my @others = map { start_query($RECORD) } 1 .. 2;
 	ok(release($stuck), 'the stuck inserter finishes');
-	ok(succeeds($_), 'and so does whoever waited') for $switch, @others;
+	ok($_->succeeds, 'and so does whoever waited') for $switch, @others;
 };
 
 subtest 'a reload does not change the number of locks' => sub {
 	change_settings($node, 'waltune.insert_locks' => 64);
 	is($node->safe_psql('postgres', 'CHECKPOINT; SELECT count(*) FROM waltune.stat_insert_locks'), 2, 'still two');
-	like($node->safe_psql('postgres', "SELECT detail FROM waltune.status WHERE feature = 'insert_locks'"),
-		qr/64 .* until a restart/, 'the status says why');
+	like(status_of($node, 'insert_locks', 'detail'), qr/64 .* until a restart/, 'the status says why');
 };
 
 done_testing();

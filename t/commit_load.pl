@@ -9,6 +9,7 @@ use Test::More;
 use WalTune::Client;
 use WalTune::Faults;
 use WalTune::Test;
+use WalTune::Wait qw(timeout);
 
 my $CLIENTS = 12;
 my $COMMITS_A_STEP = 100;
@@ -65,7 +66,7 @@ sub run_step
 	my $goal = @acknowledged + $COMMITS_A_STEP;
 	while (@acknowledged < $goal)
 	{
-		my @ready = $select->can_read(WalTune::Client::timeout()) or BAIL_OUT('the server hangs');
+		my @ready = $select->can_read(timeout()) or BAIL_OUT('the server hangs');
 		for my $client (@by_handle{@ready})
 		{
 			my $reply = $client->receive or next;
@@ -122,8 +123,7 @@ sub load_then_crash
 load_then_crash('one lock, tiny buffers', "waltune.insert_locks = 1\nwal_buffers = 32kB");
 load_then_crash('128 locks, tiny buffers', 'waltune.insert_locks = 128');
 load_then_crash('commit_delay', "waltune.insert_locks = 3\nwal_buffers = 256kB\ncommit_delay = 200\ncommit_siblings = 1");
-like($node->safe_psql('postgres', "SELECT detail FROM waltune.status WHERE feature = 'group_flush'"),
-	qr/commit_delay = 200 wins/, 'the status says that commit_delay wins');
+like(status_of($node, 'group_flush', 'detail'), qr/commit_delay = 200 wins/, 'the status says that commit_delay wins');
 
 my $methods = $node->safe_psql('postgres', "SELECT unnest(enumvals) FROM pg_settings WHERE name = 'wal_sync_method'");
 load_then_crash($_, "commit_delay = 0\nwal_sync_method = $_") for grep { $_ ne 'fdatasync' } split /\n/, $methods;

@@ -5,9 +5,9 @@ use warnings FATAL => 'all';
 use Errno qw(EIO);
 use PostgreSQL::Test::Utils;
 use Test::More;
-use Time::HiRes qw(sleep);
 use WalTune::Client;
 use WalTune::Faults;
+use WalTune::Processes;
 use WalTune::Test;
 
 my $faults = WalTune::Faults->new;
@@ -30,14 +30,6 @@ $faults->start($node);
 my $observer;
 my $last_row = 0;
 
-sub await_wait_event
-{
-	my ($client, $event) = @_;
-	my $pid = $client->pid;
-	$observer->await("SELECT wait_event ILIKE '$event' FROM pg_stat_activity WHERE pid = $pid");
-	return $client;
-}
-
 # A client that is committing a row of its own, and has got as far as that wait.
 sub committer
 {
@@ -45,7 +37,7 @@ sub committer
 	my $client = WalTune::Client->new($node);
 	$client->{row} = ++$last_row;
 	$client->send_query(sprintf $sql // 'INSERT INTO t VALUES (%d)', $client->{row});
-	return await_wait_event($client, $event);
+	return $observer->await_event($client, $event);
 }
 
 # Returns a leader that is stuck in its sync, and its followers.
@@ -63,7 +55,7 @@ sub stall
 sub acknowledged
 {
 	my @clients = @_;
-	return scalar grep { !$_->{lost} && !$_->{sqlstate} } map { $_->await_reply } @clients;
+	return scalar grep { $_->succeeds } @clients;
 }
 
 sub rows_of
@@ -72,8 +64,6 @@ sub rows_of
 	my $rows = join ',', map { $_->{row} } @clients;
 	return WalTune::Client->new($node)->value("SELECT count(*) FROM t WHERE n IN ($rows)");
 }
-
-sub postmaster_pid { return (split /\n/, slurp_file($node->data_dir . '/postmaster.pid'))[0]; }
 
 sub crash
 {
@@ -103,9 +93,9 @@ subtest 'a flush releases only those that it covered' => sub {
 	# The first sync gets past its hold, and the next write meets another.
 	$faults->inject(write => 'pg_wal/0', 'hold');
 	is(acknowledged($leader), 1, 'the leader returns');
-	await_wait_event($followers[0], 'WalWrite');
-	pass('the oldest follower leads next');
-	await_wait_event($_, 'WalGroupFlush') for @followers[ 1, 2 ];
+	# The oldest follower leads next.
+	$observer->await_event($followers[0], 'WalWrite');
+	$observer->await_event($_, 'WalGroupFlush') for @followers[ 1, 2 ];
 	is(scalar(grep { $_->poll_reply(0) } @followers), 0, 'no follower has returned');
 	$faults->clear;
 	is(acknowledged(@followers), 3, 'until the second flush');
@@ -138,7 +128,7 @@ subtest 'other kinds of request follow too' => sub {
 	my @clients = stall(0);
 	push @clients, committer('WalGroupFlush', "BEGIN; INSERT INTO t VALUES (%d); PREPARE TRANSACTION 'p'");
 	my $checkpoint = WalTune::Client->new($node)->send_query('CHECKPOINT');
-	my $switch = await_wait_event(WalTune::Client->new($node)->send_query('SELECT pg_switch_wal()'), 'Wal%');
+	my $switch = $observer->await_event(WalTune::Client->new($node)->send_query('SELECT pg_switch_wal()'), 'Wal%');
 	$faults->clear;
 	is(acknowledged(@clients, $checkpoint, $switch), 4, 'all return');
 	crash();
@@ -153,7 +143,7 @@ subtest 'a page is not written before its record is flushed' => sub {
 	my ($leader) = stall(0);
 	my $writer = WalTune::Client->new($node);
 	$writer->rows("BEGIN; INSERT INTO paged VALUES ('unflushed')");
-	await_wait_event($writer->send_query("SELECT pg_buffercache_evict_relation('paged')"), 'WalGroupFlush');
+	$observer->await_event($writer->send_query("SELECT pg_buffercache_evict_relation('paged')"), 'WalGroupFlush');
 	unlike(slurp_file($file), qr/unflushed/, 'the eviction waits in the queue');
 	$faults->clear;
 	is(acknowledged($leader, $writer), 2, 'until the flush');
@@ -200,14 +190,14 @@ subtest 'a failed sync of the second group acknowledges none of it' => sub {
 	my ($leader, @followers) = stall(3);
 	$faults->inject(write => 'pg_wal/0', 'hold');
 	is(acknowledged($leader), 1, 'the first leader returns');
-	await_wait_event($followers[0], 'WalWrite');
+	$observer->await_event($followers[0], 'WalWrite');
 
 	# So that it is not the restart that stops the followers.
-	my $postmaster = postmaster_pid();
+	my $postmaster = postmaster_pid($node);
 	kill 'STOP', $postmaster;
 	$faults->inject(sync => 'pg_wal/0', fail_once => EIO);
 	like($followers[0]->await_reply->{message}, qr/could not f(data)?sync/, 'the second leader panics');
-	await_wait_event($_, 'WalGroupFlush') for @followers[ 1, 2 ];
+	$observer->await_event($_, 'WalGroupFlush') for @followers[ 1, 2 ];
 	kill 'CONT', $postmaster;
 	is(acknowledged(@followers[ 1, 2 ]), 0, 'its followers, whose records were written, never return');
 	$observer->await_reply;
@@ -216,17 +206,13 @@ subtest 'a failed sync of the second group acknowledges none of it' => sub {
 
 subtest 'the postmaster dies' => sub {
 	my @clients = stall(3);
-	my @pids = (postmaster_pid(), map { $_->[0] } $observer->rows('SELECT pid FROM pg_stat_activity'));
+	my @pids = server_processes($node);
 	$node->kill9;
 	is(scalar(grep { $_->poll_reply(0.05) } @clients), 0, 'nobody leaves the queue');
 	$faults->clear;
 	$_->await_reply for @clients;
-
-	# The old processes must be gone before a new server may start.
-	my $deadline = time + WalTune::Client::timeout();
-	sleep 0.05 while kill(0, @pids) && time < $deadline;
-	is(kill(0, @pids), 0, 'every process ends');
-	1 while !$faults->start($node, fail_ok => 1) && time < $deadline;
+	await_exit($node, @pids);
+	$faults->start($node);
 	is(rows_of(@clients), 4, 'their commits were all flushed');
 };
 
@@ -247,8 +233,8 @@ subtest 'a request past the end of WAL is an error and holds up nobody' => sub {
 	is(acknowledged(@clients), 2, 'commits return');
 	like($checkpoint->await_reply->{message}, qr/checkpoint request failed/, 'the checkpoint fails');
 	like(slurp_file($node->logfile), qr{flush request 7F/\w+ is not satisfied}, 'and says why');
-	$observer->rows($_) for 'DROP TABLE damaged', 'CHECKPOINT';
-	pass('the queue goes on');
+	$observer->rows('DROP TABLE damaged');
+	ok($observer->send_query('CHECKPOINT')->succeeds, 'the queue goes on');
 };
 
 done_testing();

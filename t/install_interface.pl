@@ -34,12 +34,9 @@ $node->append_conf('postgresql.conf', 'waltune.sequence_logging = prelog');
 ok(start_with_future_patches(), 'with every speed setting on, it starts');
 for my $feature (@features)
 {
-	like(
-		$node->safe_psql('postgres', "SELECT available, active, detail FROM waltune.status WHERE feature = '$feature'"),
-		qr/^f\|f\|.*$reported.*same release/,
-		"status reports the version for $feature");
+	like(status_of($node, $feature), qr/^f\|f\|.*$reported.*same release/, "status reports the version for $feature");
 }
-like(($node->psql('postgres', 'SET waltune.fast_sync = on'))[2], $reported, 'SET refuses');
+like(error_of($node, 'SET waltune.fast_sync = on'), $reported, 'SET refuses');
 
 is( $node->safe_psql(
 		'postgres', q{
@@ -54,7 +51,7 @@ is( $node->safe_psql(
 my $objects = $node->safe_psql('postgres', "SELECT viewname FROM pg_views WHERE schemaname = 'waltune'");
 for my $object (split(/\n/, $objects), 'skip_costs()')
 {
-	like(($node->psql('postgres', "SELECT * FROM waltune.$object"))[2], qr/\A\z|$reported/, "$object answers or refuses");
+	like(error_of($node, "SELECT * FROM waltune.$object"), qr/\A\z|$reported/, "$object answers or refuses");
 }
 $node->stop;
 unlike(slurp_file($node->logfile), qr/terminated by signal/, 'no process crashed');

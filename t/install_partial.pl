@@ -4,19 +4,15 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Manual qw(manual_table);
+use WalTune::Manual qw(documented_patches);
 use WalTune::Test;
 
 plan skip_all => 'PARTS names no partial series' if !$ENV{PARTS};
 my %applied = map { $_ => 1 } split /[, ]+/, $ENV{PARTS};
 
-my (@present, %missing);
-for my $row (manual_table('install', 'Feature'))
-{
-	my ($feature) = $row->[0] =~ /^`waltune\.((?!stat_)\w+)`$/ or next;
-	my ($patch, $part) = $row->[-1] =~ /(\d{4}-([a-z]+))/ or next;
-	$applied{$part} ? push @present, $feature : ($missing{$feature} = $patch);
-}
+my %missing = documented_patches();
+my @present = grep { $applied{ $missing{$_} =~ s/^\d+-//r } } sort keys %missing;
+delete @missing{@present};
 ok(@present, 'the manual has features for these parts');
 
 my %switch = slurp_file('pg_waltune.conf') =~ /^waltune\.(\w+) = (\w+)$/mg;
@@ -24,13 +20,11 @@ my $node = start_node('main', conf => join '', map { "waltune.$_ = $switch{$_}\n
 
 for my $feature (@present)
 {
-	is($node->safe_psql('postgres', "SELECT available, active FROM waltune.status WHERE feature = '$feature'"),
-		$switch{$feature} ? 't|t' : 't|f', "$feature is available");
+	is(status_of($node, $feature, 'available, active'), $switch{$feature} ? 't|t' : 't|f', "$feature is available");
 }
 for my $feature (sort keys %missing)
 {
-	like($node->safe_psql('postgres', "SELECT available, active, detail FROM waltune.status WHERE feature = '$feature'"),
-		qr/^f\|f\|.*"$missing{$feature}"/, "$feature is not, for want of $missing{$feature}");
+	like(status_of($node, $feature), qr/^f\|f\|.*"$missing{$feature}"/, "$feature is not, for want of $missing{$feature}");
 }
 
 $node->safe_psql('postgres', q{

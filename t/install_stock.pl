@@ -3,7 +3,7 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Cluster;
 use Test::More;
-use WalTune::Manual qw(manual_block manual_table);
+use WalTune::Manual qw(manual_block documented_patches);
 use WalTune::Test;
 
 my $node = PostgreSQL::Test::Cluster->new('primary');
@@ -15,15 +15,9 @@ plan skip_all => 'this server has patches'
   if $node->safe_psql('postgres', "SELECT count(*) FROM waltune.status WHERE detail ~ 'without the patch'") == 0
   || $ENV{PARTS};
 
-my %documented;
-for my $row (manual_table('install', 'Feature'))
-{
-	my ($feature) = $row->[0] =~ /^`waltune\.((?!stat_)\w+)`$/ or next;
-	($documented{$feature}) = $row->[-1] =~ /(\d{4}-[a-z]+)/ or delete $documented{$feature};
-}
 my $missing = $node->safe_psql('postgres',
 	q{SELECT feature, substring(detail FROM '"(\d{4}-[a-z]+)"') FROM waltune.status WHERE NOT available});
-is_deeply({ split /[|\n]/, $missing }, \%documented, "status and the manual's table name the same patches");
+is_deeply({ split /[|\n]/, $missing }, { documented_patches() }, "status and the manual's table name the same patches");
 
 my $standby = start_sync_standby($node, 'standby');
 $node->safe_psql('postgres', 'CREATE TABLE invoice (id serial); CREATE TABLE unprotected (id serial)');

@@ -3,8 +3,8 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Lifecycle qw(create_application defaults_of insert_everywhere run_manual);
-use WalTune::Manual qw(manual_block);
+use WalTune::Lifecycle qw(create_application defaults_of insert_everywhere);
+use WalTune::Manual qw(manual_block run_manual);
 use WalTune::Shell qw(attempt output_of);
 use WalTune::Test;
 
@@ -22,7 +22,9 @@ sub is_whole
 	my ($database, $how) = @_;
 	is(defaults_of($node, $database), $defaults, "$how keeps the defaults");
 	is(insert_everywhere($node, $database), '4 4 4 T4', 'and the ids go on');
-	return like(($node->psql($database, 'DROP EXTENSION pg_waltune'))[2],
+	is($node->safe_psql($database, "BEGIN; SELECT waltune.unprotect_sequence('event_id_seq'); ROLLBACK"),
+		2, 'and unprotecting finds a table and its partition');
+	return like(error_of($node, 'DROP EXTENSION pg_waltune', $database),
 		qr/default value for column id of table invoice depends on/, 'and the extension is held in place');
 }
 

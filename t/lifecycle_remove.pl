@@ -1,17 +1,17 @@
 # Removal as the manual gives it leaves no trace and loses no default.
 use strict;
 use warnings FATAL => 'all';
-use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Lifecycle qw(create_application defaults_of insert_everywhere run_manual);
-use WalTune::Manual qw(manual_block);
+use WalTune::Lifecycle qw(create_application defaults_of insert_everywhere);
+use WalTune::Manual qw(manual_block run_manual);
+use WalTune::Processes;
 use WalTune::Shell qw(output_of);
 use WalTune::Test;
 
 my $node = start_node('main');
 local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
-my $patched = $node->safe_psql('postgres', 'SELECT bool_and(available) FROM waltune.status') eq 't';
+my $patched = has_every_patch($node);
 my $switches = output_of(qw(pg_config --sharedir)) . '/extension/pg_waltune.conf';
 
 $node->adjust_conf('postgresql.conf', 'shared_preload_libraries', undef);
@@ -52,7 +52,7 @@ is($node->safe_psql('postgres', 'SELECT setconfig FROM pg_db_role_setting'), '{w
 
 my $stock_bin = $ENV{STOCK_INSTALLATION} ? "$ENV{STOCK_INSTALLATION}/bin" : output_of(qw(pg_config --bindir));
 run_manual('upgrading#unload', PGDATA => $node->data_dir, stock_bin => $stock_bin);
-my ($postmaster) = slurp_file($node->data_dir . '/postmaster.pid') =~ /^(\d+)/;
+my $postmaster = postmaster_pid($node);
 is(readlink "/proc/$postmaster/exe", "$stock_bin/postgres", 'the stock binary runs');
 unlike(slurp_file("/proc/$postmaster/maps"), qr/pg_waltune\.so/, 'without the library');
 is($node->safe_psql('postgres', "SELECT name FROM pg_file_settings WHERE name ~ 'waltune'"), '', 'no setting is left');

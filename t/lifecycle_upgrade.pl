@@ -5,8 +5,10 @@ use warnings FATAL => 'all';
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Lifecycle qw(create_application defaults_of insert_everywhere run_manual);
+use WalTune::Lifecycle qw(create_application defaults_of insert_everywhere);
+use WalTune::Manual qw(run_manual);
 use WalTune::Shell qw(output_of);
+use WalTune::Test;
 
 my $old_installation = $ENV{OLD_INSTALLATION} // $ENV{STOCK_INSTALLATION}
   or plan skip_all => 'there is no server to upgrade from; "make stock-server" builds one';
@@ -24,7 +26,7 @@ plan skip_all => 'the old minor release has the column option pg_attver, which t
   && slurp_file(output_of(qw(pg_config --includedir-server)) . '/catalog/pg_attribute.h') !~ /pg_attver/;
 create_application($old);
 $old->safe_psql('app', 'ALTER DATABASE app SET waltune.track_timing = off');
-if ($old->safe_psql('app', 'SELECT bool_and(available) FROM waltune.status') eq 't')
+if (has_every_patch($old, 'app'))
 {
 	$old->append_conf('postgresql.conf', slurp_file('pg_waltune.conf'));
 	$old->restart;
@@ -52,7 +54,7 @@ is(defaults_of($new, 'app'), $defaults, 'the defaults are still protected');
 is(insert_everywhere($new, 'app'), '4 4 4 T4', 'and the ids go on');
 is($new->safe_psql('app', 'SHOW waltune.track_timing'), 'off', "the database's setting is kept");
 is($new->safe_psql('app', "SELECT active FROM waltune.status WHERE feature = 'sequence_logging'"), 't', 'the switches are on');
-like(($new->psql('app', 'DROP EXTENSION pg_waltune'))[2], qr/invoice depends on/, 'the extension is held in place');
+like(error_of($new, 'DROP EXTENSION pg_waltune', 'app'), qr/invoice depends on/, 'the extension is held in place');
 
 $new->stop('immediate');
 $new->start;

@@ -8,14 +8,13 @@ use IPC::Run ();
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
-use Time::HiRes qw(usleep);
-use WalTune::Lifecycle qw(run_manual);
-use WalTune::Manual qw(manual_block);
-use WalTune::Shell qw(attempt output_of write_text);
+use WalTune::Manual qw(manual_block run_manual);
+use WalTune::Shell qw(output_of write_text);
 use WalTune::Test;
+use WalTune::Wait qw(poll_until);
 
 my $node = start_node('main');
-my $patched = $node->safe_psql('postgres', 'SELECT bool_and(available) FROM waltune.status') eq 't';
+my $patched = has_every_patch($node);
 
 sub test_test_cluster
 {
@@ -83,13 +82,9 @@ sub scrape
 	my @environment = ("PATH=$ENV{PATH}", 'PGHOST=' . $node->host, 'PGPORT=' . $node->port, "port=$port");
 	my $exporter = IPC::Run::start([ 'env', '-i', @environment, 'sh', '-c', 'exec ' . manual_block('monitoring#exporter') ]);
 	my $client = HTTP::Tiny->new(no_proxy => '127.0.0.1');
-	my $metrics;
-	for (1 .. 10 * $PostgreSQL::Test::Utils::timeout_default)
-	{
-		$metrics = $client->get("http://127.0.0.1:$port/metrics")->{content};
-		last if $metrics =~ /^$last_metric/m;
-		usleep(100_000);
-	}
+	my $metrics = '';
+	my $has_last_metric = sub { ($metrics = $client->get("http://127.0.0.1:$port/metrics")->{content}) =~ /^$last_metric/m };
+	eval { poll_until("the exporter never serves $last_metric", $has_last_metric) } or diag $@;
 	$exporter->kill_kill;
 	return $metrics;
 }

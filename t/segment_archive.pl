@@ -3,9 +3,9 @@ use strict;
 use warnings FATAL => 'all';
 use File::Compare qw(compare);
 use File::Copy    qw(copy);
-use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
+use WalTune::Client;
 use WalTune::Segments;
 use WalTune::Test;
 
@@ -18,13 +18,6 @@ sub commit_and_switch
 	my ($node) = @_;
 	$rows++;
 	return finish_segment($node, "INSERT INTO ledger VALUES ($rows)");
-}
-
-sub wait_for_archive
-{
-	my ($node, $name) = @_;
-	wait_until($node, "last_archived_wal >= '$name' FROM pg_stat_archiver");
-	return;
 }
 
 sub ledger_is_whole
@@ -92,17 +85,15 @@ sub commit_during_installation
 	commit_and_switch($primary);
 	$primary->safe_psql('postgres', "SELECT waltune.reset_stats('segment')");
 
-	my $session = $primary->background_psql('postgres');
 	$rows++;
-	$session->query_until(qr/sent/, "\\echo sent\nINSERT INTO ledger VALUES ($rows);\n");
+	my $committer = WalTune::Client->new($primary)->send_query("INSERT INTO ledger VALUES ($rows)");
 	my $acknowledged = "EXISTS (SELECT FROM pg_stat_activity WHERE state = 'idle' AND query ~ '^INSERT')";
 	wait_until($primary,
 		"$acknowledged OR EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'ControlFile')");
 	is($primary->safe_psql('postgres', "SELECT $acknowledged"),
 		'f', 'a commit waits for the spare that it enters to be durable');
 	release_from($primary, 'spare-segment-renamed');
-	$session->query_safe('SELECT 1');
-	$session->quit;
+	ok($committer->succeeds, 'and then returns');
 	is(segment_stat($primary, 'made_in_commit, stall_time > 0'), '0|t', 'that counts as a stall');
 	wait_for_spares($primary, 1);
 	return;
@@ -132,11 +123,7 @@ sub promote
 {
 	my ($primary, $standby) = @_;
 	is(segment_stat($standby, 'ready IS NULL, made_ahead'), 't|0', 'a standby makes no spares');
-	like(
-		$standby->safe_psql(
-			'postgres', "SELECT active, detail FROM waltune.status WHERE feature = 'spare_segments'"),
-		qr/^f\|.*promotion/,
-		'and says so');
+	like(status_of($standby, 'spare_segments', 'active, detail'), qr/^f\|.*promotion/, 'and says so');
 	wait_for_archive($primary, commit_and_switch($primary));
 	$primary->wait_for_catchup($standby, 'replay', $primary->lsn('flush'));
 	$primary->stop;
@@ -157,10 +144,8 @@ sub promote
 
 sub restore
 {
-	my ($primary, $name) = @_;
-	my $restored = PostgreSQL::Test::Cluster->new($name);
-	$restored->init_from_backup($primary, 'base', has_restoring => 1, standby => 0);
-	$restored->append_conf('postgresql.conf', 'archive_mode = off');
+	my ($primary, $name, $backup) = @_;
+	my $restored = init_restored($primary, $name, $backup);
 	$restored->start;
 	wait_until($restored, 'NOT pg_is_in_recovery()');
 	ledger_is_whole($restored, 'the archive restores every row, across both timelines');
@@ -189,9 +174,7 @@ for my $megabytes (1, 64)
 	$primary->safe_psql('postgres', 'CREATE EXTENSION injection_points; CREATE TABLE ledger (id int)');
 
 	# It inherits the archive command, and so continues the same archive once promoted.
-	$primary->backup('base');
-	my $standby = PostgreSQL::Test::Cluster->new("standby_$megabytes");
-	$standby->init_from_backup($primary, 'base', has_streaming => 1);
+	my $standby = init_standby($primary, "standby_$megabytes");
 	$standby->append_conf('postgresql.conf', "wal_retrieve_retry_interval = 100ms");
 	$standby->start;
 
@@ -204,7 +187,7 @@ for my $megabytes (1, 64)
 	commit_during_installation($primary);
 	fail_after_renaming($primary) if $megabytes == 1;
 	promote($primary, $standby);
-	my $restored = restore($primary, "restored_$megabytes");
+	my $restored = restore($primary, "restored_$megabytes", $standby->name);
 	$_->clean_node for $primary, $standby, $restored;
 }
 

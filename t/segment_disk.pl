@@ -1,7 +1,6 @@
 # A full or failing disk costs spares, never the server; and spares survive a power cut.
 use strict;
 use warnings FATAL => 'all';
-use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Disk;
@@ -34,7 +33,7 @@ sub wait_for_status
 }
 
 # Asked for more than fits, the worker stops short of the reserve.
-my $ballast = fill_disk($disk, 48);
+my $ballast = $disk->fill(48);
 $node->safe_psql('postgres', "SELECT waltune.reset_stats('segment')");
 change_settings($node, 'waltune.spare_segments' => 1024);
 wait_for_status("NOT active AND detail ~ 'nearly full'");
@@ -57,7 +56,7 @@ SKIP:
 	stop_at($node, 'waltune-spare-filling');
 	commit_and_switch();
 	wait_at($node, 'waltune-spare-filling');
-	fill_disk($disk, 0);
+	$disk->fill(0);
 	release_from($node, 'waltune-spare-filling');
 	wait_for_status('NOT active');
 	ok($node->log_contains(qr/LOG: .*xlogtemp.spare": No space left/), 'the disk fills in mid-file');
@@ -80,8 +79,7 @@ for (1 .. 6)
 	commit_and_switch();
 	wait_for_spares($node, 4);
 }
-my $newest = commit_and_switch();
-wait_until($node, "last_archived_wal >= '$newest' FROM pg_stat_archiver");
+wait_for_archive($node, commit_and_switch());
 $node->wait_for_catchup($standby, 'replay', $node->lsn('flush'));
 is(rows_on($standby), $rows, 'the standby has every row');
 $standby->stop;
@@ -91,9 +89,7 @@ is(rows_on($node), $rows, 'commits in spare segments survive a power cut');
 $node->stop;
 is_deeply([ temporary_files($node) ], [], 'no temporary file is left');
 
-my $restored = PostgreSQL::Test::Cluster->new('restored');
-$restored->init_from_backup($node, 'standby', has_restoring => 1, standby => 0);
-$restored->append_conf('postgresql.conf', 'archive_mode = off');
+my $restored = init_restored($node, 'restored', 'standby');
 $restored->start;
 wait_until($restored, 'NOT pg_is_in_recovery()');
 is(rows_on($restored), $rows, 'the archive restores every row');
@@ -103,13 +99,13 @@ $restored->stop('immediate');
 my $shared_disk = WalTune::Disk->new_or_skip_all(type => 'ext4', megabytes => 320);
 $node = init_node('shared');
 $shared_disk->take($node->data_dir);
-fill_disk($shared_disk, 200);
+$shared_disk->fill(200);
 $node->start;
 $node->safe_psql('postgres', 'CREATE EXTENSION pg_waltune');
 change_settings($node, max_wal_size => '1GB', 'waltune.spare_segments' => 16);
 wait_for_status("detail ~ 'nearly full'");
-my (undef, undef, $error) = $node->psql(
-	'postgres', q{
+my $error = error_of(
+	$node, q{
 	CREATE UNLOGGED TABLE hundred_megabytes (id int) WITH (fillfactor = 10);
 	INSERT INTO hundred_megabytes SELECT generate_series(1, 22 * 12800);
 	CHECKPOINT});

@@ -1,9 +1,9 @@
 # waltune.probe_storage() names file systems, keeps within its limits and leaves nothing behind.
 use strict;
 use warnings FATAL => 'all';
-use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
+use WalTune::Client;
 use WalTune::Disk;
 use WalTune::Segments;
 use WalTune::Test;
@@ -15,8 +15,6 @@ my $node = start_node(
 	conf => "restart_after_crash = on\nremove_temp_files_after_crash = off");
 my $quick = 'SELECT count(*) > 0 FROM waltune.probe_storage(0.1)';
 
-sub error_of { my ($server, $sql) = @_; return ($server->psql('postgres', $sql))[2]; }
-
 sub nothing_left
 {
 	my ($server, $when) = @_;
@@ -24,36 +22,25 @@ sub nothing_left
 	return;
 }
 
-# Returns the session and its process, once the probe has files.
+# Returns its client, once the probe has files.
 sub begin_long_probe
 {
 	my ($server, $seconds) = @_;
 	$seconds //= 600;
-	my $session = $server->background_psql('postgres', on_error_stop => 0);
-	my $pid = $session->query('SELECT pg_backend_pid()');
-	$session->query_until(qr/sent/, "\\echo sent\nSELECT * FROM waltune.probe_storage($seconds);\n");
+	my $prober = WalTune::Client->new($server)->send_query("SELECT * FROM waltune.probe_storage($seconds)");
 	wait_until($server, "EXISTS (SELECT FROM pg_ls_dir('pg_wal') AS name WHERE name LIKE 'xlogtemp.probe%')");
-	return $session, $pid;
+	return $prober;
 }
-
-sub wait_for_end
-{
-	my ($server, $pid) = @_;
-	wait_until($server, "NOT EXISTS (SELECT FROM pg_stat_activity WHERE pid = $pid AND state = 'active')");
-	return;
-}
-
-sub end_session { my ($session) = @_; $session->{run}->kill_kill; return; }
 
 for my $action (qw(cancel terminate))
 {
-	my ($session, $pid) = begin_long_probe($node);
+	my $prober = begin_long_probe($node);
+	my $pid = $prober->pid;
 	like(error_of($node, $quick), qr/already being probed.*Process $pid /s, 'a second probe is refused');
 	$node->safe_psql('postgres', "SELECT pg_${action}_backend($pid)");
-	wait_for_end($node, $pid);
+	$prober->await_reply;
 	nothing_left($node, "after pg_${action}_backend()");
 	is($node->safe_psql('postgres', $quick), 't', 'and the next probe runs');
-	end_session($session);
 }
 nothing_left($node, 'after a whole probe');
 
@@ -63,23 +50,19 @@ nothing_left($node, 'after a whole probe');
 		$node->safe_psql('postgres', 'CREATE EXTENSION injection_points');
 		stop_at($node, 'waltune-probe-data-file');
 	}
-	my ($session, $pid) = begin_long_probe($node);
+	my $prober = begin_long_probe($node);
 	wait_at($node, 'waltune-probe-data-file') if has_injection_points();
 	my $offset = -s $node->logfile;
-	kill 'KILL', $pid or die "kill: $!";
+	kill 'KILL', $prober->pid or die "kill: $!";
 	$node->wait_for_log(qr/ready to accept connections/, $offset);
 	nothing_left($node, 'after a crash');
-	end_session($session);
 }
 
-$node->backup('backup');
-my $standby = PostgreSQL::Test::Cluster->new('standby');
-$standby->init_from_backup($node, 'backup', has_streaming => 1);
+my $standby = init_standby($node, 'standby');
 $standby->start;
 is($standby->safe_psql('postgres', $quick), 't', 'a standby can be probed');
-my ($session) = begin_long_probe($standby);
+my $standby_prober = begin_long_probe($standby);
 $standby->stop('immediate');
-end_session($session);
 $standby->start;
 nothing_left($standby, 'after an immediate stop');
 $standby->stop('immediate');
@@ -95,14 +78,11 @@ sub wal_file_system
 sub check_full_disk
 {
 	my ($server, $disk) = @_;
-	my ($prober, $pid) = begin_long_probe($server, 60);
-	fill_disk($disk, 8);
-	wait_for_end($server, $pid);
-	end_session($prober);
-	ok($server->log_contains(qr/ERROR: .*nearly full/), 'a probe stops when the disk fills up');
+	my $prober = begin_long_probe($server, 60);
+	$disk->fill(8);
+	like($prober->await_reply->{message}, qr/nearly full/, 'a probe stops when the disk fills up');
 	like(error_of($server, $quick), qr/nearly full.*"pg_wal" has \d+ MB free/s, 'a nearly full disk is refused');
-	like($server->safe_psql('postgres', "SELECT active, detail FROM waltune.status WHERE feature = 'probe_storage'"),
-		qr/^f\|.*MB free/, 'and status says so');
+	like(status_of($server, 'probe_storage', 'active, detail'), qr/^f\|.*MB free/, 'and status says so');
 	nothing_left($server, 'on it');
 	return;
 }

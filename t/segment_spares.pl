@@ -21,13 +21,6 @@ sub use_up_spares
 	return;
 }
 
-sub status
-{
-	my ($feature) = @_;
-	return $node->safe_psql('postgres',
-		"SELECT active, detail FROM waltune.status WHERE feature = '$feature'");
-}
-
 # Off, commits make the segments.
 use_up_spares();
 finish_segment($node);
@@ -39,7 +32,7 @@ is(segment_stat($node, 'finished, made_ahead, made_in_commit BETWEEN 2 AND 3, st
 # On, they never do.
 change_settings($node, 'waltune.spare_segments' => 4);
 wait_for_spares($node, 4);
-like(status('spare_segments'), qr/^t\|/, 'a reload puts the worker to work');
+like(status_of($node, 'spare_segments', 'active, detail'), qr/^t\|/, 'a reload puts the worker to work');
 reset_stats();
 for (1 .. 6)
 {
@@ -139,7 +132,7 @@ $node->restart;
 check_cache('replica', @$_) for [ auto => 'kept' ], [ keep => 'kept' ], [ drop => 'dropped' ];
 
 change_settings($node, 'waltune.spare_segments' => 2);
-like(status('spare_segments'), qr/^f\|.*max_worker_processes/, 'status tells of a missing worker');
+like(status_of($node, 'spare_segments', 'active, detail'), qr/^f\|.*max_worker_processes/, 'status tells of a missing worker');
 
 $node->stop;
 is_deeply([ temporary_files($node) ], [], 'no temporary file is left');

@@ -1,7 +1,7 @@
 # Which commits wait for a synchronous standby, and what it issues once promoted.
 use strict;
 use warnings FATAL => 'all';
-use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Connection;
 use WalTune::Sequences;
@@ -141,10 +141,7 @@ for my $mode (@SAFE_MODES)
 	  for qw(local off);
 }
 
-my $last_segment = sql('SELECT pg_walfile_name(pg_switch_wal())');
-$primary->poll_query_until('postgres',
-	"SELECT last_archived_wal >= '$last_segment' FROM pg_stat_archiver")
-  or die 'the archiver did not catch up';
+wait_for_archive($primary, sql('SELECT pg_walfile_name(pg_switch_wal())'));
 $primary->stop('immediate');
 $_->disconnect for $observer, values %connections;
 
@@ -167,16 +164,13 @@ cmp_ok($standby->safe_psql('postgres', "SELECT nextval('early')"),
 	'>', 33, 'confirmed repeats none of those that it did not wait for');
 for my $mode (@MODES)
 {
-	my (undef, undef, $error) = $standby->psql('copied', "INSERT INTO t_$mode DEFAULT VALUES");
+	my $error = error_of($standby, "INSERT INTO t_$mode DEFAULT VALUES", 'copied');
 	like($error, $mode eq 'prelog' ? qr/duplicate key/ : qr/^$/, "$mode: in a copy of a database");
 }
 
-my $restored = PostgreSQL::Test::Cluster->new('restored');
-$restored->init_from_backup($primary, 'standby', has_restoring => 1, standby => 0);
-$restored->append_conf('postgresql.conf',
-	"recovery_target_name = 'three rows'\nrecovery_target_action = promote\narchive_mode = off");
+my $restored = init_restored($primary, 'restored', 'standby', 'three rows');
 $restored->start;
-$restored->poll_query_until('postgres', 'SELECT NOT pg_is_in_recovery()') or die 'still restoring';
+wait_until($restored, 'NOT pg_is_in_recovery()');
 check_three_rows($restored, 'a restore to a point in time');
 
 # A clean switchover, from the restored server to a standby of its own.
@@ -206,9 +200,7 @@ $successor->safe_psql(
 	CREATE SUBSCRIPTION subscriber CONNECTION \$\$$source\$\$ PUBLICATION nothing
 	WITH (create_slot = false, synchronous_commit = local)});
 change_settings($successor, synchronous_standby_names => 'subscriber');
-$successor->poll_query_until('postgres',
-	"SELECT count(*) = 1 FROM pg_stat_replication WHERE sync_state = 'sync' AND state = 'streaming'")
-  or die 'the subscriber did not become synchronous';
+wait_until($successor, "count(*) = 1 FROM pg_stat_replication WHERE sync_state = 'sync' AND state = 'streaming'");
 my $values = $successor->safe_psql(
 	'postgres',
 	'CREATE SEQUENCE subscribed;' . set_mode('per_fetch') . "SELECT nextval('subscribed');" x 3,

@@ -1,7 +1,6 @@
 # A batch that one synchronous standby confirmed is not safe on the next.
 use strict;
 use warnings FATAL => 'all';
-use PostgreSQL::Test::Cluster;
 use Test::More;
 use WalTune::Connection;
 use WalTune::Sequences;
@@ -9,19 +8,16 @@ use WalTune::Test;
 
 my $primary = start_node('primary', allows_streaming => 1, conf => $QUIET_WAL);
 skip_all_unless_available($primary, 'sequence_logging');
+my $usual = init_standby($primary, 'usual');
 my $spare = start_sync_standby($primary, 'spare');
-my $usual = PostgreSQL::Test::Cluster->new('usual');
-$usual->init_from_backup($primary, 'spare', has_streaming => 1);
 $usual->start;
 my ($connection, $observer) = map { WalTune::Connection->new($primary) } 1 .. 2;
 
 sub await_synchronous
 {
 	my ($name) = @_;
-	$primary->poll_query_until('postgres',
-		"SELECT coalesce(max(application_name), '') = '$name' FROM pg_stat_replication WHERE sync_state = 'sync'")
-	  or die "$name did not become synchronous";
-	return;
+	return wait_until($primary,
+		"coalesce(max(application_name), '') = '$name' FROM pg_stat_replication WHERE sync_state = 'sync'");
 }
 
 sub next_value_waits

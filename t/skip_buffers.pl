@@ -3,6 +3,7 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Utils;
 use Test::More;
+use WalTune::Client;
 use WalTune::Test;
 
 # In this pool a sync looks up at most 4096 blocks and a drop fewer than 512: more than any
@@ -98,28 +99,25 @@ SKIP:
 # A rolled-back file stays to be synced, unless a checkpoint removes it after its descriptor was closed.
 SKIP:
 {
-	skip 'this server has no injection points', 1 if !has_injection_points();
+	skip 'this server has no injection points', 2 if !has_injection_points();
 	$node->append_conf('postgresql.conf', 'max_files_per_process = 64');
 	$node->restart;
 	query('CREATE EXTENSION injection_points');
-	my $session = $node->background_psql('postgres', on_error_stop => 0);
-	$session->query_until(
-		qr/committing/, q{SELECT injection_points_set_local();
+	my $committer = WalTune::Client->new($node);
+	$committer->rows(
+		q{SELECT injection_points_set_local();
 		SELECT injection_points_attach('smgr-sync-planned', 'wait');
 		SET wal_skip_threshold = 0;
 		BEGIN;
 		DO $$ BEGIN FOR i IN 1..100 LOOP
 			EXECUTE format('CREATE TABLE kept%s AS SELECT 1', i);
 			BEGIN CREATE TABLE gone (n int); RAISE EXCEPTION 'undo'; EXCEPTION WHEN raise_exception THEN END;
-		END LOOP; END $$;
-		\echo committing
-		COMMIT;
-	});
+		END LOOP; END $$});
+	$committer->send_query('COMMIT');
 	$node->wait_for_event('client backend', 'smgr-sync-planned');
 	query(q{CHECKPOINT; SELECT injection_points_wakeup('smgr-sync-planned')});
-	$session->quit;
-	is(query(q{SELECT count(*) FROM pg_class WHERE relname LIKE 'kept%'}),
-		100, 'a file that vanishes during the sync does not fail the commit');
+	ok($committer->succeeds, 'a file that vanishes during the sync does not fail the commit');
+	is(query(q{SELECT count(*) FROM pg_class WHERE relname LIKE 'kept%'}), 100, 'which keeps its tables');
 }
 
 # Drops race with evictions and with each other, in a pool so small that forks share their bounds.
@@ -161,7 +159,7 @@ change_settings($node, synchronous_commit => 'remote_apply');
 is(drops(fill(5) . '; DELETE FROM t WHERE n > 1; VACUUM t; TRUNCATE t'), '0|2', 'at replica, no scan either');
 is(query('SELECT drop_scans, drop_scans_avoided FROM waltune.stat_skip; TABLE strays', $standby),
 	"0|2\n0", 'nor on a standby, which has no buffer left');
-like(query(q{SELECT active, detail FROM waltune.status WHERE feature = 'fast_sync'}),
+like(status_of($node, 'fast_sync', 'active, detail'),
 	qr/^f\|.*"wal_level" is minimal/, 'status says that fast_sync has nothing to do there');
 
 done_testing();

@@ -2,32 +2,16 @@
 # on a patched or a stock server, with and without preloading.
 use strict;
 use warnings FATAL => 'all';
-use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Test;
 
 my $node = start_node('main', allows_streaming => 1);
 
-sub status_of
-{
-	my ($feature, $server) = @_;
-	return ($server // $node)
-	  ->safe_psql('postgres',
-		"SELECT available, active, detail FROM waltune.status WHERE feature = '$feature'");
-}
-
-sub error_of
-{
-	my ($sql) = @_;
-	my (undef, undef, $error) = $node->psql('postgres', $sql);
-	return $error;
-}
+my $base_settings = slurp_file($node->data_dir . '/postgresql.conf');
 
 # Starts the server with these lines added to its settings, or fails to.
 # Returns whether it runs, and what it logged.
-my $base_settings = slurp_file($node->data_dir . '/postgresql.conf');
-
 sub restart_with
 {
 	my ($lines) = @_;
@@ -42,22 +26,22 @@ sub restart_with
 sub test_patched_server
 {
 	$node->safe_psql('postgres', 'ALTER SYSTEM SET waltune.insert_locks = 16');
-	like(status_of('insert_locks'), qr/^t\|f\|.*= 16 is asked for.*until a restart/, 'awaits a restart');
+	like(status_of($node, 'insert_locks'), qr/^t\|f\|.*= 16 is asked for.*until a restart/, 'awaits a restart');
 	$node->safe_psql('postgres', 'ALTER SYSTEM SET waltune.group_flush = queue');
-	like(status_of('group_flush'), qr/^t\|f\|.*= queue is asked for.*until a reload/, 'awaits a reload');
+	like(status_of($node, 'group_flush'), qr/^t\|f\|.*= queue is asked for.*until a reload/, 'awaits a reload');
 	$node->restart;
-	like(status_of($_), qr/^t\|t\|/, "$_ is active after a restart") for qw(insert_locks group_flush);
+	like(status_of($node, $_), qr/^t\|t\|/, "$_ is active after a restart") for qw(insert_locks group_flush);
 
 	my (undef, $log) = restart_with('waltune.group_flush = qeueu');
 	like($log, qr/WARNING.*invalid value/, 'a misspelt speed value is a warning');
-	like(status_of('group_flush'), qr/^t\|f\|.*"qeueu".*off, queue, adaptive/, 'and status names it');
+	like(status_of($node, 'group_flush'), qr/^t\|f\|.*"qeueu".*off, queue, adaptive/, 'and status names it');
 
 	my $inactive = q{SELECT feature FROM waltune.status JOIN pg_settings ON name = 'waltune.' || feature
 		WHERE NOT active AND feature <> 'sequence_prelog' ORDER BY 1};
 	restart_with(slurp_file('pg_waltune.conf') . "wal_level = minimal\nmax_wal_senders = 0");
 	is($node->safe_psql('postgres', $inactive), '', 'pg_waltune.conf turns every switch on');
 	restart_with(slurp_file('pg_waltune.conf'));
-	like(status_of('adaptive_skip'), qr/^t\|f\|.*minimal/, 'the skip part is idle at replica');
+	like(status_of($node, 'adaptive_skip'), qr/^t\|f\|.*minimal/, 'the skip part is idle at replica');
 	return;
 }
 
@@ -76,18 +60,18 @@ sub test_stock_server
 	my $names_patch = qr/needs the patch "\d{4}-[a-z]+"/;
 	for my $feature (sort keys %switches)
 	{
-		like(status_of($feature), qr/^f\|f\|.*\d{4}-[a-z]+/, "$feature is unavailable");
-		like(error_of("ALTER SYSTEM SET waltune.$feature = '$switches{$feature}'"),
+		like(status_of($node, $feature), qr/^f\|f\|.*\d{4}-[a-z]+/, "$feature is unavailable");
+		like(error_of($node, "ALTER SYSTEM SET waltune.$feature = '$switches{$feature}'"),
 			$names_patch, "ALTER SYSTEM refuses $feature");
 	}
-	like(error_of('SET waltune.fast_sync = on'), $names_patch, 'SET refuses');
-	like(error_of('ALTER ROLE CURRENT_USER SET waltune.sequence_logging = per_fetch'),
+	like(error_of($node, 'SET waltune.fast_sync = on'), $names_patch, 'SET refuses');
+	like(error_of($node, 'ALTER ROLE CURRENT_USER SET waltune.sequence_logging = per_fetch'),
 		$names_patch, 'ALTER ROLE refuses');
 
 	my ($started, $log) = restart_with('waltune.group_flush = queue');
 	ok($started, 'a speed setting that cannot be honoured lets the server start');
 	like($log, qr/WARNING.*$names_patch/, 'with a warning');
-	like(status_of('group_flush'), qr/^f\|f\|.*= queue is asked for but/, 'and status reports it');
+	like(status_of($node, 'group_flush'), qr/^f\|f\|.*= queue is asked for but/, 'and status reports it');
 
 	($started, $log) = restart_with('waltune.sequence_logging = confirmed');
 	ok(!$started, 'a durability setting that cannot be honoured stops the server');
@@ -95,11 +79,9 @@ sub test_stock_server
 	return;
 }
 
-$node->backup('backup');
-my $standby = PostgreSQL::Test::Cluster->new('standby');
-$standby->init_from_backup($node, 'backup', has_streaming => 1);
+my $standby = init_standby($node, 'standby');
 $standby->start;
-like(status_of('track_timing', $standby), qr/^t\|f\|/, 'status works on a standby');
+like(status_of($standby, 'track_timing'), qr/^t\|f\|/, 'status works on a standby');
 $standby->stop;
 
 is_available($node, 'group_flush') ? test_patched_server() : test_stock_server();
@@ -114,7 +96,7 @@ like($log, qr/Perhaps you meant "waltune\.sequence_logging"/, 'and names the rig
 
 restart_with("shared_preload_libraries = ''\nwaltune.group_flush = queue");
 like(
-	status_of('group_flush'),
+	status_of($node, 'group_flush'),
 	qr/^f\|f\|.*= queue is asked for but.*shared_preload_libraries/,
 	'without preloading, status contradicts SHOW');
 my @views = split /\n/,
@@ -123,7 +105,7 @@ cmp_ok(scalar @views, '>=', 6, 'there are views to try');
 for my $object (@views, 'skip_costs()', 'reset_stats()')
 {
 	like(
-		error_of("SELECT * FROM waltune.$object"),
+		error_of($node, "SELECT * FROM waltune.$object"),
 		qr/ERROR.*Add pg_waltune to "shared_preload_libraries"/s,
 		"without preloading, $object gives the cure");
 }

@@ -2,7 +2,7 @@
 # in an ERROR with the right SQLSTATE.
 use strict;
 use warnings FATAL => 'all';
-use PostgreSQL::Test::Cluster;
+use IPC::Run ();
 use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Client;
@@ -201,9 +201,7 @@ test_search_path();
 test_ordinary_role();
 call_each('read-only', WalTune::Client->new($node, default_transaction_read_only => 'on'), 'ok', %writes);
 
-$node->backup('backup');
-my $standby = PostgreSQL::Test::Cluster->new('standby');
-$standby->init_from_backup($node, 'backup', has_streaming => 1);
+my $standby = init_standby($node, 'standby');
 $standby->start;
 call_each('standby', WalTune::Client->new($standby), 'ok', %writes);
 $standby->stop;

@@ -2,7 +2,6 @@
 # patched server. The data directory goes there and back COUNT times.
 use strict;
 use warnings FATAL => 'all';
-use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Client;
@@ -60,9 +59,7 @@ sub test_data_directory
 sub test_streaming
 {
 	my ($primary, $load, $primary_kind, $kind) = @_;
-	my $standby = PostgreSQL::Test::Cluster->new("${kind}_standby");
-	$primary->backup('seed');
-	$standby->init_from_backup($primary, 'seed', has_streaming => 1);
+	my $standby = init_standby($primary, "${kind}_standby");
 	start_as($kind, $standby);
 	change_settings($primary, synchronous_standby_names => '*', wal_consistency_checking => 'all');
 	run_briefly($primary, $load, $primary_kind);
@@ -85,15 +82,11 @@ sub test_point_in_time_recovery
 	$load->stop;
 	my $client = WalTune::Client->new($primary);
 	$client->rows($_) for "SELECT pg_create_restore_point('target')", 'TRUNCATE commits';
-	my $last = $client->value('SELECT pg_walfile_name(pg_switch_wal())');
-	$client->await("SELECT last_archived_wal >= '$last' FROM pg_stat_archiver");
+	wait_for_archive($primary, $client->value('SELECT pg_walfile_name(pg_switch_wal())'));
 	is($client->value('SELECT failed_count FROM pg_stat_archiver'), 0, 'archiving never fails');
 	$primary->stop('immediate');
 
-	my $restored = PostgreSQL::Test::Cluster->new('restored');
-	$restored->init_from_backup($primary, 'archived', has_restoring => 1, standby => 0);
-	$restored->append_conf('postgresql.conf',
-		"recovery_target_name = 'target'\nrecovery_target_action = promote\narchive_mode = off");
+	my $restored = init_restored($primary, 'restored', 'archived', 'target');
 	start_as('stock', $restored);
 	WalTune::Client->new($restored)->await('SELECT NOT pg_is_in_recovery()');
 	is($load->audit($restored), '', 'stock restores the archive of patched to a point in time');

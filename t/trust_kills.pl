@@ -8,6 +8,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Faults;
 use WalTune::Load;
+use WalTune::Processes;
 use WalTune::Trial;
 
 my $kills = ceil(begin_trial(8) / 2);

@@ -3,10 +3,10 @@
 use strict;
 use warnings FATAL => 'all';
 use File::Path qw(remove_tree);
-use PostgreSQL::Test::Cluster;
 use Test::More;
 use WalTune::Client;
 use WalTune::Load;
+use WalTune::Processes;
 use WalTune::Test;
 use WalTune::Trial;
 

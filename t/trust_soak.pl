@@ -7,6 +7,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Client;
 use WalTune::Load;
+use WalTune::Processes;
 use WalTune::Trial;
 
 plan skip_all => 'a sanitizer holds on to freed memory' if $ENV{ASAN_OPTIONS};

@@ -8,6 +8,7 @@ use Test::More;
 use WalTune::Disk;
 use WalTune::Faults;
 use WalTune::Load;
+use WalTune::Processes;
 use WalTune::Trial;
 
 my $rounds = begin_trial(3);

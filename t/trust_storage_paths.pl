@@ -7,6 +7,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Client;
 use WalTune::Faults;
+use WalTune::Processes;
 use WalTune::Test;
 use WalTune::Trial;
 
@@ -27,8 +28,6 @@ sub restart_with
 	$faults->start($node);
 	return (WalTune::Client->new($node), postmaster_pid($node));
 }
-
-sub is_acknowledged { my ($reply) = @_; return !$reply->{lost} && !$reply->{sqlstate}; }
 
 # The first client stalls in its flush, and the rest wait behind it. With the
 # sequence promise, the last commits only a value that the first has logged.
@@ -61,14 +60,14 @@ sub test_flush
 	$observer->rows('SELECT pg_cancel_backend(' . $clients[2]->pid . ')');
 	is((scalar grep { $_->poll_reply(0.01) } @clients), 0, "$name: no commit ends during a stall, even if cancelled");
 	$faults->clear;
-	is((scalar grep { is_acknowledged($_->await_reply) } @clients), 5, "$name: all succeed after it");
+	is((scalar grep { $_->succeeds } @clients), 5, "$name: all succeed after it");
 
 	for my $call (qw(sync write))
 	{
 		($observer, $postmaster) = restart_with(%switches) if $call ne 'sync';
 		@clients = commit_behind_stall($observer, $call);
 		$faults->inject($call => 'pg_wal/0', fail_once => EIO);
-		is((scalar grep { is_acknowledged($_->await_reply) } @clients), 0, "$name: a failed $call acknowledges nobody");
+		is((scalar grep { $_->succeeds } @clients), 0, "$name: a failed $call acknowledges nobody");
 		await_exit($node, $postmaster);
 		like(log_lines($node, qr/PANIC/, $log_offset), qr{Input/output error}, "$name: and is a PANIC");
 	}
@@ -118,7 +117,7 @@ sub test_spares
 			$client->rows('SELECT pg_reload_conf(), pg_sleep(0.05)');
 		}
 		$use_segments->();
-		ok(is_acknowledged($client->try_query('CHECKPOINT')), "spares: commits and checkpoints outlast \"@$fault\"");
+		ok($client->send_query('CHECKPOINT')->succeeds, "spares: commits and checkpoints outlast \"@$fault\"");
 		$faults->clear;
 	}
 	$client->await($ready);

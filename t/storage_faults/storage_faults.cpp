@@ -1,10 +1,11 @@
 // Storage that fails or stalls on demand. Preloaded into a server, this library reads the file
 // named by PG_WALTUNE_FAULT_FILE before each write and each sync. That file holds one rule:
 //
-//     write|sync|writeback  PART_OF_PATH  fail|fail_once|delay|hold  NUMBER
+//     write|sync|writeback  PART_OF_PATH  fail|fail_once|slow|delay|hold  NUMBER
 //
-// NUMBER is an errno, or for `delay` the most microseconds. `hold` lasts until the rule changes,
-// and then the new one applies. Each fault but a delay leaves a line in the server's log.
+// NUMBER is an errno, or microseconds: `slow` adds that many and `delay` at most that many. `hold`
+// lasts until the rule changes, and then the new one applies. A failure or a hold leaves a line in
+// the server's log.
 //
 // If PG_WALTUNE_FAULT_PRETEND is set, a sync that succeeds does not reach the device.
 
@@ -80,8 +81,8 @@ int injected_error(std::string_view call, int descriptor) {
     while (const auto rule = rule_for(call, descriptor)) {
         const std::string_view action = rule->action.data();
         const long number = std::strtol(rule->number.data(), nullptr, 10);
-        if (action == "delay") {
-            pause_for(any_below(number));
+        if (action == "slow" || action == "delay") {
+            pause_for(action == "slow" ? number : any_below(number));
             break;
         }
         // Linux reports a failed writeback once, and the next sync succeeds without the data.

@@ -10,12 +10,10 @@ use warnings FATAL => 'all';
 use Carp;
 use IO::Select;
 use IO::Socket::UNIX;
-use PostgreSQL::Test::Utils;
 use Time::HiRes qw(time sleep);
+use WalTune::Wait qw(timeout poll_until);
 
 my $PROTOCOL_3 = 3 << 16;
-
-sub timeout { return $PostgreSQL::Test::Utils::timeout_default; }
 
 # Waits until the node accepts connections. Options are those of the start-up
 # packet, such as user and database.
@@ -125,6 +123,14 @@ sub try_query
 	return $self->send_query($sql)->await_reply;
 }
 
+# Whether the query in flight is acknowledged.
+sub succeeds
+{
+	my ($self) = @_;
+	my $reply = $self->await_reply;
+	return !$reply->{lost} && !$reply->{sqlstate};
+}
+
 # The rows of a query that must succeed.
 sub rows
 {
@@ -145,13 +151,16 @@ sub value
 sub await
 {
 	my ($self, $sql) = @_;
-	my $deadline = time + timeout();
-	while (($self->value($sql) // 'f') ne 't')
-	{
-		croak "never true: $sql" if time > $deadline;
-		sleep 0.01;
-	}
+	poll_until("never true: $sql", sub { ($self->value($sql) // 'f') eq 't' });
 	return;
+}
+
+# Polls until the other client waits on an event that is ILIKE this. Returns that client.
+sub await_event
+{
+	my ($self, $other, $event) = @_;
+	$self->await("SELECT wait_event ILIKE '$event' FROM pg_stat_activity WHERE pid = $other->{pid}");
+	return $other;
 }
 
 1;

@@ -1,5 +1,6 @@
-# A connection that stays open, and that can tell a commit which waits for a
-# standby from one that is only slow.
+# A psql that stays open, and that can tell a commit which waits for a standby
+# from one that is only slow. Unlike WalTune::Client, it sends the statements of
+# a string one by one, so that each is a transaction of its own.
 package WalTune::Connection;
 
 use strict;

@@ -70,6 +70,19 @@ sub take
 	return $target;
 }
 
+# Uses up the disk but for some megabytes. Returns the file that does so.
+sub fill
+{
+	my ($self, $megabytes_left) = @_;
+	my $ballast = "$self->{path}/ballast";
+	my ($free) = run_command([ 'stat', '--file-system', '--format=%a %S', $self->{path} ]);
+	my ($blocks, $block_size) = split ' ', $free;
+	my $size = (-s $ballast || 0) + $blocks * $block_size - $megabytes_left * 2**20;
+	# It may run out just before the end, having taken what there was.
+	system_log('fallocate', '--length', $size, $ballast);
+	return $ballast;
+}
+
 # Stops the nodes immediately and throws away all that was not yet on the image.
 sub cut_power
 {

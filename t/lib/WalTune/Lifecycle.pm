@@ -1,15 +1,12 @@
 # An application's database with protected sequences, to carry through a dump, an
-# upgrade or a removal; and the manual's shell commands for those.
+# upgrade or a removal.
 package WalTune::Lifecycle;
 
 use strict;
 use warnings FATAL => 'all';
 use Exporter qw(import);
-use Test::More;
-use WalTune::Manual qw(manual_block);
-use WalTune::Shell qw(attempt);
 
-our @EXPORT_OK = qw(create_application defaults_of insert_everywhere run_manual);
+our @EXPORT_OK = qw(create_application defaults_of insert_everywhere);
 
 sub create_application
 {
@@ -49,18 +46,6 @@ sub insert_everywhere
 	my ($node, $database) = @_;
 	my $inserts = join '', map { "INSERT INTO $_ DEFAULT VALUES RETURNING id;" } qw(invoice unprotected event visit);
 	return $node->safe_psql($database, $inserts) =~ tr/\n/ /r;
-}
-
-# run_manual('PAGE#NAME', VARIABLE => VALUE...): asserts that the block's commands
-# succeed in a folder of their own, and returns their output.
-sub run_manual
-{
-	my ($address, %variables) = @_;
-	local @ENV{ keys %variables } = values %variables;
-	my $folder = $variables{PWD} // PostgreSQL::Test::Utils::tempdir();
-	my ($succeeded, $output) = attempt('env', "--chdir=$folder", 'sh', '-ec', manual_block($address));
-	ok($succeeded, "the commands of $address succeed") or diag $output;
-	return $output;
 }
 
 1;

@@ -3,9 +3,8 @@
 #     my $load = WalTune::Load->new($node);
 #     $load->start($node);
 #     $load->run_a_while;
-#     kill 'QUIT', postmaster_pid($node);
-#     $load->run_until_disconnected;
-#     ...
+#     crash_under_load($node, $load);
+#     $node->start;
 #     is($load->audit($node), '', 'nothing is lost');
 package WalTune::Load;
 
@@ -18,7 +17,8 @@ use Test::More;
 use Time::HiRes qw(time sleep);
 use WalTune::Client;
 use WalTune::Ledger;
-use WalTune::Operations;
+use WalTune::Operations qw(pick);
+use WalTune::Wait qw(timeout);
 
 # Creates the tables. The one option is the number of clients.
 sub new
@@ -64,7 +64,7 @@ sub _draw_mix
 	return $self->fetches if $self->{promise} && rand() < 0.2;
 	my $share = 0.1 + rand 0.6;
 	my @mix = map { ($_) x (/commit|fetch/ ? 1 + rand 10 : 1) } grep { rand() < $share } $self->operations;
-	return @mix, WalTune::Operations::pick(qw(commit reload));
+	return @mix, pick(qw(commit reload));
 }
 
 # Connects. Options: mix (names of operations), opening (those that each client
@@ -102,7 +102,7 @@ sub _send_next
 	if (!@$steps)
 	{
 		return delete $self->{sessions}{ $session->{client}->handle } if $self->{stopping};
-		my $name = shift @{ $session->{opening} } // WalTune::Operations::pick(@{ $session->{mix} });
+		my $name = shift @{ $session->{opening} } // pick(@{ $session->{mix} });
 		@$steps = $self->{operations}{$name}->($session->{table}, ++$self->{last_number});
 	}
 	$session->{client}->send_query($steps->[0][0]);
@@ -165,7 +165,7 @@ sub run_for
 sub run_until
 {
 	my ($self, $is_done) = @_;
-	my $deadline = time + WalTune::Client::timeout();
+	my $deadline = time + timeout();
 	while (!$is_done->())
 	{
 		croak 'the load has lost its connections' if !$self->is_connected;

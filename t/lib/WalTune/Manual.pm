@@ -6,9 +6,11 @@ use strict;
 use warnings FATAL => 'all';
 use Carp;
 use Exporter qw(import);
-use WalTune::Shell qw(read_text);
+use File::Temp qw(tempdir);
+use Test::More;
+use WalTune::Shell qw(attempt read_text);
 
-our @EXPORT_OK = qw(manual_block manual_table);
+our @EXPORT_OK = qw(manual_block run_manual manual_table documented_patches);
 
 # manual_block('PAGE#NAME')
 sub manual_block
@@ -20,6 +22,18 @@ sub manual_block
 	return $1;
 }
 
+# run_manual('PAGE#NAME', VARIABLE => VALUE...): asserts that the block's commands
+# succeed in a folder of their own, and returns their output.
+sub run_manual
+{
+	my ($address, %variables) = @_;
+	local @ENV{ keys %variables } = values %variables;
+	my $folder = $variables{PWD} // tempdir(CLEANUP => 1);
+	my ($succeeded, $output) = attempt('env', "--chdir=$folder", 'sh', '-ec', manual_block($address));
+	ok($succeeded, "the commands of $address succeed") or diag $output;
+	return $output;
+}
+
 # manual_table(PAGE, FIRST_HEADING): its rows, as arrays of cells.
 sub manual_table
 {
@@ -27,6 +41,19 @@ sub manual_table
 	read_text("docs/$page.md") =~ /^\| \Q$heading\E \|.*\n\|-.*\n((?:\|.*\n)+)/m
 	  or croak "docs/$page.md has no table \"$heading\"";
 	return map { [ grep { $_ ne '' } split /\s*\|\s*/ ] } split /\n/, $1;
+}
+
+# Each setting that needs a patch, without its prefix, and the patch that install.md names for it.
+sub documented_patches
+{
+	my %patches;
+	for my $row (manual_table('install', 'Feature'))
+	{
+		my ($setting) = $row->[0] =~ /^`waltune\.((?!stat_)\w+)`$/ or next;
+		my ($patch) = $row->[-1] =~ /(\d{4}-[a-z]+)/ or next;
+		$patches{$setting} = $patch;
+	}
+	return %patches;
 }
 
 1;

@@ -6,7 +6,10 @@ package WalTune::Operations;
 
 use strict;
 use warnings FATAL => 'all';
+use Exporter qw(import);
 use WalTune::Ledger;
+
+our @EXPORT_OK = qw(pick);
 
 sub pick { my @choices = @_; return $choices[ rand @choices ]; }
 

@@ -3,19 +3,12 @@ package WalTune::Segments;
 
 use strict;
 use warnings FATAL => 'all';
-use Carp;
 use Exporter qw(import);
 use PostgreSQL::Test::Utils;
+use WalTune::Test;
 
-our @EXPORT = qw(wait_until segment_stat wait_for_spares finish_segment wal_files
-  temporary_files worker_pid stop_at wait_at release_from fill_disk);
-
-sub wait_until
-{
-	my ($node, $condition) = @_;
-	$node->poll_query_until('postgres', "SELECT $condition") or croak "timed out: $condition";
-	return;
-}
+our @EXPORT = qw(segment_stat wait_for_spares finish_segment wal_files
+  temporary_files worker_pid stop_at wait_at release_from);
 
 sub segment_stat
 {
@@ -82,19 +75,6 @@ sub release_from
 	$node->safe_psql('postgres',
 		"SELECT injection_points_detach('$point'); SELECT injection_points_wakeup('$point')");
 	return;
-}
-
-# Uses up a WalTune::Disk but for some megabytes. Returns the file that does so.
-sub fill_disk
-{
-	my ($disk, $megabytes_left) = @_;
-	my $path = $disk->path . '/ballast';
-	my ($free) = run_command([ 'stat', '--file-system', '--format=%a %S', $disk->path ]);
-	my ($blocks, $block_size) = split ' ', $free;
-	my $size = (-s $path || 0) + $blocks * $block_size - $megabytes_left * 2**20;
-	# It may run out just before the end, having taken what there was.
-	system_log('fallocate', '--length', $size, $path);
-	return $path;
 }
 
 1;

@@ -9,8 +9,9 @@ use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT = qw(init_node start_node start_sync_standby is_available
-  skip_all_unless_available has_injection_points change_settings);
+our @EXPORT = qw(init_node start_node init_standby start_sync_standby init_restored change_settings
+  wait_until wait_for_archive error_of status_of is_available has_every_patch
+  skip_all_unless_available has_injection_points);
 
 # init_node(NAME, conf => TEXT, options of Cluster's init...)
 # A stopped cluster that preloads the library. As in core's tests, fsync is off
@@ -35,19 +36,38 @@ sub start_node
 	return $node;
 }
 
-# A running standby that the primary's commits wait for.
-sub start_sync_standby
+# A stopped standby, from a new backup that has its name.
+sub init_standby
 {
 	my ($primary, $name) = @_;
 	$primary->backup($name);
 	my $standby = PostgreSQL::Test::Cluster->new($name);
 	$standby->init_from_backup($primary, $name, has_streaming => 1);
+	return $standby;
+}
+
+# A running standby that the primary's commits wait for.
+sub start_sync_standby
+{
+	my ($primary, $name) = @_;
+	my $standby = init_standby($primary, $name);
 	$standby->start;
 	change_settings($primary, synchronous_standby_names => '*');
-	$primary->poll_query_until('postgres',
-		"SELECT count(*) = 1 FROM pg_stat_replication WHERE sync_state = 'sync' AND state = 'streaming'")
-	  or croak "$name did not become synchronous";
+	wait_until($primary, "count(*) = 1 FROM pg_stat_replication WHERE sync_state = 'sync' AND state = 'streaming'");
 	return $standby;
+}
+
+# A stopped cluster that will replay the primary's archive over that backup, to
+# its end or to a restore point, and then take writes.
+sub init_restored
+{
+	my ($primary, $name, $backup, $restore_point) = @_;
+	my $restored = PostgreSQL::Test::Cluster->new($name);
+	$restored->init_from_backup($primary, $backup, has_restoring => 1, standby => 0);
+	$restored->append_conf('postgresql.conf', 'archive_mode = off');
+	$restored->append_conf('postgresql.conf', "recovery_target_name = '$restore_point'\nrecovery_target_action = promote")
+	  if $restore_point;
+	return $restored;
 }
 
 # ALTER SYSTEM and a reload; returns once new connections have the values.
@@ -58,18 +78,50 @@ sub change_settings
 		join('', map { "ALTER SYSTEM SET $_ = '$settings{$_}';" } sort keys %settings)
 		  . 'SELECT pg_conf_load_time()');
 	$node->reload;
-	$node->poll_query_until('postgres', "SELECT pg_conf_load_time() > '$before'")
-	  or croak 'the server did not reload';
+	return wait_until($node, "pg_conf_load_time() > '$before'");
+}
+
+# The condition is a query without its SELECT.
+sub wait_until
+{
+	my ($node, $condition) = @_;
+	$node->poll_query_until('postgres', "SELECT $condition") or croak "timed out: $condition";
 	return;
+}
+
+sub wait_for_archive
+{
+	my ($node, $segment) = @_;
+	return wait_until($node, "last_archived_wal >= '$segment' FROM pg_stat_archiver");
+}
+
+# What psql prints to its standard error.
+sub error_of
+{
+	my ($node, $sql, $database) = @_;
+	return ($node->psql($database // 'postgres', $sql))[2];
+}
+
+# Those columns of the feature's row in waltune.status.
+sub status_of
+{
+	my ($node, $feature, $columns) = @_;
+	$columns //= 'available, active, detail';
+	return $node->safe_psql('postgres', "SELECT $columns FROM waltune.status WHERE feature = '$feature'");
 }
 
 sub is_available
 {
 	my ($node, $feature) = @_;
-	my $available = $node->safe_psql('postgres',
-		"SELECT available FROM waltune.status WHERE feature = '$feature'");
+	my $available = status_of($node, $feature, 'available');
 	croak "waltune.status has no feature \"$feature\"" if $available eq '';
 	return $available eq 't';
+}
+
+sub has_every_patch
+{
+	my ($node, $database) = @_;
+	return $node->safe_psql($database // 'postgres', 'SELECT bool_and(available) FROM waltune.status') eq 't';
 }
 
 # For a test of a patched server. Call it before the first assertion.

@@ -1,21 +1,21 @@
-# What the randomised tests share: a seed, a count, nodes whose switches are
-# drawn at random, and ways to end their processes.
+# What the randomised tests share: a seed, a count, and nodes whose switches
+# are drawn at random.
 package WalTune::Trial;
 
 use strict;
 use warnings FATAL => 'all';
 use Carp;
 use Exporter qw(import);
-use PostgreSQL::Test::Cluster;
+use IPC::Run ();
 use PostgreSQL::Test::Utils;
 use Test::More;
-use Time::HiRes qw(time sleep);
 use WalTune::Client;
-use WalTune::Operations;
+use WalTune::Operations qw(pick);
+use WalTune::Processes;
 use WalTune::Test;
 
 our @EXPORT = qw(begin_trial report pick start_trial_node write_switches draw_switches
-  postmaster_pid server_processes await_exit crash_under_load amcheck await_log log_lines);
+  crash_under_load amcheck);
 
 my %CHOICES = (
 	adaptive_skip => [qw(on on off)],
@@ -40,8 +40,6 @@ my %CORE_CHOICES = (
 	commit_delay => [ 0, 0, 0, 200 ]);
 
 my @available;
-
-sub pick { my @choices = @_; return WalTune::Operations::pick(@choices); }
 
 # Seeds the choices with SEED. Returns COUNT, or else the short form's count.
 sub begin_trial
@@ -117,66 +115,6 @@ sub draw_switches
 		$node,
 		(map { ("waltune.$_" => pick(@{ $CHOICES{$_} })) } @available),
 		(map { ($_ => pick(@{ $CORE_CHOICES{$_} })) } sort keys %CORE_CHOICES), %fixed);
-}
-
-sub postmaster_pid
-{
-	my ($node) = @_;
-	return (split /\n/, slurp_file($node->data_dir . '/postmaster.pid'))[0];
-}
-
-# The postmaster, then its children.
-sub server_processes
-{
-	my ($node) = @_;
-	my $postmaster = postmaster_pid($node);
-	return $postmaster, grep { _status($_, 'PPid') eq $postmaster } map { m{(\d+)$} } glob '/proc/[0-9]*';
-}
-
-sub _status
-{
-	my ($pid, $field) = @_;
-	my $status = eval { slurp_file("/proc/$pid/status") } // '';
-	return $status =~ /^$field:\s*(\S+)/m ? $1 : '';
-}
-
-sub _await
-{
-	my ($complaint, $is_done) = @_;
-	my $deadline = time + WalTune::Client::timeout();
-	while (!$is_done->())
-	{
-		croak $complaint if time > $deadline;
-		sleep 0.005;
-	}
-	return;
-}
-
-# Waits for these processes of the node to end, so that it can be started again.
-sub await_exit
-{
-	my ($node, @pids) = @_;
-	for my $pid (@pids)
-	{
-		_await("process $pid does not exit", sub { _status($pid, 'State') =~ /^Z?$/ });
-	}
-	# A postmaster that nobody has reaped yet would still seem to hold its locks.
-	unlink $node->data_dir . '/postmaster.pid', $node->host . '/.s.PGSQL.' . $node->port . '.lock';
-	$node->stop('immediate', fail_ok => 1);
-	return;
-}
-
-# The lines of the node's log that match.
-sub log_lines
-{
-	my ($node, $pattern, $offset) = @_;
-	return join '', grep { /$pattern/ } split /^/, slurp_file($node->logfile, $offset);
-}
-
-sub await_log
-{
-	my ($node, $pattern, $offset) = @_;
-	return _await("the log never says $pattern", sub { log_lines($node, $pattern, $offset) });
 }
 
 # An immediate shutdown that, unlike pg_ctl, leaves queries no time to finish.

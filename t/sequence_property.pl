@@ -3,8 +3,8 @@
 use strict;
 use warnings FATAL => 'all';
 use File::Path qw(remove_tree);
-use PostgreSQL::Test::Cluster;
 use Test::More;
+use WalTune::Processes;
 use WalTune::SequenceRun;
 use WalTune::Sequences;
 use WalTune::Test;
@@ -32,16 +32,47 @@ sub use_new_database
 	return;
 }
 
-sub crash_round
+sub work_a_while
 {
 	my ($run) = @_;
 	$run->open_connections($primary, $database);
 	$run->work(10 + $run->below(150));
-	$run->end_at_risk if $run->below(4) > 0;
+	return;
+}
+
+# Ends in one of three ways, in turn.
+sub crash_round
+{
+	my ($run, $round) = @_;
+	work_a_while($run);
+	if ($round % 3 != 0)
+	{
+		$run->end_transactions;
+		$run->end_at_risk(varied => $round % 3 == 2);
+	}
 	$primary->stop('immediate');
 	$run->close_connections;
 	$primary->start;
 	return 'a crash';
+}
+
+# A commit waits in one way for a standby that is connected, and in another for one that is not.
+sub freeze_standby
+{
+	my ($run, $standby) = @_;
+	$run->end_transactions;
+	signal_walreceiver($standby, 'STOP');
+	$run->end_at_risk(standby_is_gone => 1);
+	my $postmaster = postmaster_pid($standby);
+	signal_walreceiver($standby, 'KILL');
+	return await_exit($standby, $postmaster);
+}
+
+sub stop_standby
+{
+	my ($run, $standby) = @_;
+	$standby->stop;
+	return $run->work(60, standby_is_gone => 1);
 }
 
 # The standby goes first, so that the primary has WAL which it never gets.
@@ -49,10 +80,8 @@ sub failover_round
 {
 	my ($run) = @_;
 	my $standby = start_sync_standby($primary, 'node' . ++$nodes);
-	$run->open_connections($primary, $database);
-	$run->work(10 + $run->below(150));
-	$standby->stop;
-	$run->work(60, standby_is_gone => 1);
+	work_a_while($run);
+	$nodes % 2 ? freeze_standby($run, $standby) : stop_standby($run, $standby);
 	$primary->stop('immediate');
 	$run->close_connections;
 	remove_tree($primary->data_dir, $primary->backup_dir);
@@ -73,7 +102,7 @@ sub run_rounds
 	for my $round (1 .. $count)
 	{
 		use_new_database($database) if $run->below(6) == 0;
-		my $event = $round % 4 == 0 ? failover_round($run) : crash_round($run);
+		my $event = $round % 4 == 0 ? failover_round($run) : crash_round($run, $round);
 		$run->check($primary, $database, "$event in round $round");
 		last if $run->repeats;
 	}

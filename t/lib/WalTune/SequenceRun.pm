@@ -90,20 +90,26 @@ sub _acknowledge
 	return $self->_end_transaction($client);
 }
 
+# synchronous_commit is left alone in an open transaction.
+sub _use_settings
+{
+	my ($self, $client, $mode, $prelog, $synchronous) = @_;
+	$client->{promised} = $mode ne 'prelog';
+	my $sql = set_mode($self->{unsafe} ? 'prelog' : $mode) . "SET waltune.sequence_prelog = $prelog;";
+	if (!$client->{open})
+	{
+		$client->{synchronous} = $synchronous;
+		$sql .= 'SET synchronous_commit = ' . ($synchronous ? 'on' : 'off');
+	}
+	return $self->_run($client, $sql);
+}
+
 # Some clients are outside the promise, and must not harm those within it.
 sub _change_settings
 {
 	my ($self, $client) = @_;
 	my $mode = $self->_pick(qw(prelog per_fetch), ('confirmed') x 4);
-	my $prelog = $self->_pick(1, 5, 32, 32, 1000);
-	$client->{promised} = $mode ne 'prelog';
-	my $sql = set_mode($self->{unsafe} ? 'prelog' : $mode) . "SET waltune.sequence_prelog = $prelog;";
-	if (!$client->{open})
-	{
-		$client->{synchronous} = $self->below(8) > 0;
-		$sql .= 'SET synchronous_commit = ' . ($client->{synchronous} ? 'on' : 'off');
-	}
-	return $self->_run($client, $sql);
+	return $self->_use_settings($client, $mode, $self->_pick(1, 5, 32, 32, 1000), $self->below(8) > 0);
 }
 
 # A sequence on which the client can take this lock without waiting, or undef.
@@ -115,6 +121,14 @@ sub _lock_sequence
 	return if any { $_ eq 'alter' || $lock eq 'alter' } @held;
 	$client->{locks}{$name} = $lock if ($client->{locks}{$name} // '') ne 'alter';
 	return $name;
+}
+
+sub _take_values
+{
+	my ($self, $client, $name, $sql, $promised) = @_;
+	my $values = $self->_run($client, $sql) // return;
+	push @{ $client->{values} }, map { [ $name, abs ] } split /\n/, $values if $promised;
+	return $client->{open} ? () : $self->_acknowledge($client);
 }
 
 sub _fetch
@@ -129,11 +143,7 @@ sub _fetch
 		($select) x 6,
 		(map { "INSERT INTO $_ $select RETURNING id" } qw(logged unlogged)),
 		$client->{open} ? "SAVEPOINT s; $select; ROLLBACK TO s" : $select);
-
-	my $values = $self->_run($client, $sql) // return;
-	push @{ $client->{values} }, map { [ $name, abs ] } split /\n/, $values
-	  if $client->{promised} || $protected;
-	return $client->{open} ? () : $self->_acknowledge($client);
+	return $self->_take_values($client, $name, $sql, $client->{promised} || $protected);
 }
 
 sub _alter
@@ -184,18 +194,33 @@ sub work
 	return;
 }
 
-# Any flush makes all earlier WAL safe, so random work seldom ends with a value
-# at risk. This ends it with one whose record another client may have written.
-sub end_at_risk
+sub end_transactions
 {
 	my ($self) = @_;
-	local $self->{focus} = $self->_pick(@NAMES);
-	my ($first, $second) = @{ $self->{clients} };
 	$self->_begin_or_end($_) for grep { $_->{open} } @{ $self->{clients} };
-	$self->_begin_or_end($first);
-	$self->_fetch($first) for 0 .. $self->below(6);
-	$self->_fetch($second);
 	return;
+}
+
+# Any flush makes all earlier WAL safe, so random work seldom ends with a value
+# at risk. Here an open transaction logs a new batch, and another client commits
+# a value from it: only the wait at commit can save that. With "varied", the second
+# client fetches in any way, and may flush by itself. Call end_transactions first.
+sub end_at_risk
+{
+	my ($self, %options) = @_;
+	local $self->{standby_is_gone} = $options{standby_is_gone};
+	local $self->{focus} = $self->_pick(@NAMES);
+	my ($logger, $committer) = @{ $self->{clients} };
+	$self->_begin_or_end($logger);
+	# per_fetch leaves nothing logged ahead, so the fetch after it must log.
+	for my $mode ('per_fetch', $options{varied} ? $self->_pick(qw(prelog confirmed confirmed)) : 'confirmed')
+	{
+		$self->_use_settings($logger, $mode, 32);
+		$self->_run($logger, "DISCARD SEQUENCES; SELECT nextval('$self->{focus}')");
+	}
+	$self->_use_settings($committer, 'confirmed', 32, 1);
+	return $self->_fetch($committer) if $options{varied};
+	return $self->_take_values($committer, $self->{focus}, "DISCARD SEQUENCES; SELECT nextval('$self->{focus}')", 1);
 }
 
 # After a recovery, every sequence must be at or beyond its furthest acknowledged value.

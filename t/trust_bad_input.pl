@@ -75,7 +75,7 @@ sub test_arguments
 	is(outcome($client, "SELECT waltune.nextval('spent')"), '2200H', 'nextval of a spent sequence');
 	is(outcome($client, "SELECT waltune.probe_storage($_)"), '22023', "probe_storage($_)")
 	  for qw(0 -1 1e308 1e-308 'NaN' 'Infinity' '-Infinity');
-	like(outcome($client, 'SELECT waltune.probe_storage(NULL)'), qr/^(22004|22023)$/, 'probe_storage(NULL)');
+	is(outcome($client, 'SELECT waltune.probe_storage(NULL)'), '22004', 'probe_storage(NULL)');
 	is(outcome($client, "SELECT waltune.reset_stats($_)"), '22023', "reset_stats($_)")
 	  for "''", "'%s%n'", "'skip '", "repeat('x', 100000)";
 	return;
@@ -129,7 +129,7 @@ sub test_parallel_worker
 	return;
 }
 
-# Every operator, function, type and relation of the catalog that a caller could shadow fails if used.
+# The catalog's relations, its common operators, nextval and regclass are shadowed by ones that fail if used.
 sub test_search_path
 {
 	my $connection = WalTune::Client->new($node);

@@ -6,6 +6,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Client;
 use WalTune::Load;
+use WalTune::Shell qw(output_of);
 use WalTune::Test;
 use WalTune::Trial;
 
@@ -145,6 +146,21 @@ sub test_stock_extensions
 	return;
 }
 
+sub exported_symbols
+{
+	my ($bin) = @_;
+	return split /\n/, output_of(qw(nm --dynamic --defined-only --format=just-symbols), "$bin/postgres");
+}
+
+# The cheap half of "make trust-abi", which compares the types too.
+sub test_symbols
+{
+	my %missing = map { $_ => 1 } exported_symbols("$stock/bin");
+	ok($missing{XLogFlush}, "stock's symbols can be read");
+	delete @missing{ exported_symbols(output_of(qw(pg_config --bindir))) };
+	return is(join(' ', sort keys %missing), '', 'patched exports every one of them');
+}
+
 my ($node, $load) = test_data_directory('minimal');
 $node->stop('immediate');
 ($node, $load) = test_data_directory('replica');
@@ -153,5 +169,6 @@ $node = test_streaming($node, $load, 'patched', 'stock');
 $node = test_point_in_time_recovery($node, $load);
 test_logical_decoding($node, $load);
 test_stock_extensions($node);
+test_symbols();
 
 done_testing();

@@ -66,7 +66,7 @@ sub test_full_disk
 	my ($disk, $reason) = WalTune::Disk->try_new(megabytes => 400);
   SKIP:
 	{
-		skip "no disk image: $reason", 2 if !$disk;
+		skip "no disk image: $reason", 3 if !$disk;
 		$disk->take($node->data_dir . "/$folder");
 		draw_switches($node, wal_recycle => 'off', wal_init_zero => 'on');
 		$faults->start($node);
@@ -84,6 +84,7 @@ sub test_full_disk
 		$load->stop;
 		kill 'QUIT', $postmaster;
 		await_exit($node, $postmaster);
+		is(log_lines($node, $expected eq 'PANIC' ? qr/TRAP/ : qr/TRAP|PANIC/, $offset), '', 'and nothing worse');
 
 		unlink $ballast;
 		$faults->start($node);

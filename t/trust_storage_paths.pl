@@ -103,25 +103,22 @@ sub test_reload
 sub test_spares
 {
 	my ($client) = restart_with('.spare_segments' => 2, wal_recycle => 'off');
-	my $ready = 'SELECT ready >= 2 FROM waltune.stat_segments';
 	my $use_segments = sub { $client->rows($_) for ('INSERT INTO t VALUES (0)', 'SELECT pg_switch_wal()') x 4; };
 	for my $fault ([ write => fail => ENOSPC ], [ sync => fail => EIO ], [ sync => 'hold' ])
 	{
 		my ($call, @action) = @$fault;
 		my $offset = -s $node->logfile;
 		$faults->inject($call => 'xlogtemp.spare', @action);
-		while (!log_lines($node, qr/storage fault/, $offset))
-		{
-			$use_segments->();
-			$client->rows('CHECKPOINT');
-			$client->rows('SELECT pg_reload_conf(), pg_sleep(0.05)');
-		}
+		$use_segments->();
+		await_log($node, qr/storage fault/, $offset);
 		$use_segments->();
 		ok($client->send_query('CHECKPOINT')->succeeds, "spares: commits and checkpoints outlast \"@$fault\"");
+
+		$client->rows("SELECT waltune.reset_stats('segment')");
 		$faults->clear;
+		ok($node->poll_query_until('postgres', 'SELECT made_ahead > 0 AND ready >= 2 FROM waltune.stat_segments'),
+			'spares: and the worker makes them again once the storage works');
 	}
-	$client->await($ready);
-	pass('spares: they are made again once the storage works');
 	return;
 }
 

@@ -1,6 +1,9 @@
-# Every command in the pages on installing and operating is run by some test.
+# Every command in the pages on installing and operating is run by some test,
+# and every link leads somewhere.
 use strict;
 use warnings FATAL => 'all';
+use File::Basename qw(dirname);
+use List::Util qw(any);
 use Test::More;
 use WalTune::Shell qw(read_text);
 
@@ -13,7 +16,21 @@ for my $page (qw(install patches running-suites test-cluster monitoring upgradin
 	my @names = map { /^\w+ (\S+)$/ ? $1 : "(unnamed $_)" } grep { $_ ne 'text' } @openings;
 	ok(@names, "$page has commands");
 	is_deeply([ grep { $tests !~ /\Q$page#$_\E(?![\w-])/ } @names ], [], 'and a test runs each');
-	is_deeply([ grep { !-e "docs/$_" } $text =~ /\]\(([^)#:]+)[)#]/g ], [], 'its links lead somewhere');
+}
+
+sub leads_somewhere
+{
+	my ($page, $link) = @_;
+	my ($path, $anchor) = split /#/, $link;
+	my $target = $path eq '' ? $page : dirname($page) . "/$path";
+	return 0 if !-e $target;
+	return !$anchor || any { lc(s/[^\w -]//gr) =~ tr/ /-/r eq $anchor } read_text($target) =~ /^#+ (.*)/mg;
+}
+
+for my $page ('README.md', glob 'docs/*.md')
+{
+	my @links = read_text($page) =~ /\]\(([^):]+)\)/g;
+	is_deeply([ grep { !leads_somewhere($page, $_) } @links ], [], "the links of $page lead somewhere");
 }
 
 done_testing();

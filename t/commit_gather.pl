@@ -1,6 +1,7 @@
 # Gathering on a slow device: when it starts, and when it does not.
 use strict;
 use warnings FATAL => 'all';
+use IO::Select;
 use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -54,7 +55,22 @@ SKIP:
 	is(measure(4, $FLUSH, 60, 'gathers + commits'), 0, 'nor is a flush that is no commit');
 }
 
-# Commits in step until one client alone is left gathering, and stops that process.
+# Each client commits again as soon as it is answered, as gathering expects.
+sub commit_in_loops
+{
+	my ($commits, @clients) = @_;
+	my %by_handle = map { $_->handle => $_->send_query($COMMIT) } @clients;
+	my $select = IO::Select->new(map { $_->handle } @clients);
+	while ($commits > 0)
+	{
+		my @ready = $select->can_read(timeout()) or BAIL_OUT('the server hangs');
+		$commits -= map { $_->send_query($COMMIT) } grep { $_->receive } @by_handle{@ready};
+	}
+	$_->await_reply for @clients;
+	return;
+}
+
+# Leaves one client gathering for others that do not come, and stops that process.
 sub stop_a_gatherer
 {
 	my @clients = @_;
@@ -62,11 +78,7 @@ sub stop_a_gatherer
 	my $is_gathering = "SELECT wait_event IS NOT DISTINCT FROM 'WalGroupGather' FROM pg_stat_activity WHERE pid = $pid";
 	for (1 .. 100)
 	{
-		for (1 .. 10)
-		{
-			$_->send_query($COMMIT) for @clients;
-			$_->await_reply for @clients;
-		}
+		commit_in_loops(100, @clients);
 		next if $clients[0]->send_query($COMMIT)->poll_reply(0.005);
 		kill 'STOP', $pid;
 		# Its deadline passes during this sleep.

@@ -15,9 +15,9 @@ my $kills = ceil(begin_trial(8) / 2);
 my $faults = WalTune::Faults->new;
 my %victims;
 
-# The assertion in pgstat.c is PostgreSQL 18's own: it fails in a backend that
-# loses its postmaster while it waits for a read.
-my $DEATH = qr/PANIC|TRAP(?!.*"pgstat\.c")|terminated by signal (?!9:)/;
+# This fails on stock PostgreSQL 18 too: see docs/trust.md.
+my $STOCK_ASSERTION = quotemeta 'Assert("!IsTransactionOrTransactionBlock()"), File: "pgstat.c"';
+my $DEATH = qr/PANIC|TRAP(?!: failed $STOCK_ASSERTION)|terminated by signal (?!9:)/;
 
 sub run_with_reloads
 {

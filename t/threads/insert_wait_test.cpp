@@ -31,7 +31,8 @@ int try_locks(int first) {
     maybe_yield(*my_random);
     for (int i = 0; i < count; i++) {
         const int number = (first + i) % count;
-        if (!locks[number].held.exchange(true))
+        std::atomic<bool>& held = locks[number].held;
+        if (!held.load(std::memory_order_relaxed) && !held.exchange(true))
             return number;
     }
     maybe_yield(*my_random);

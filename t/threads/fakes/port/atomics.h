@@ -1,5 +1,5 @@
 // The server's atomics are volatile accesses and assembly, which ThreadSanitizer cannot follow.
-// These promise no more order than theirs do.
+// It follows these, but ignores the two fences: the tests cannot show that those are needed.
 #pragma once
 
 typedef struct {

@@ -1,9 +1,14 @@
+// As in the server, releasing a spinlock is no full barrier.
 #pragma once
 
-#include <pthread.h>
+#include <sched.h>
 
-typedef pthread_mutex_t slock_t;
+typedef int slock_t;
 
-#define SpinLockInit(lock) pthread_mutex_init(lock, NULL)
-#define SpinLockAcquire pthread_mutex_lock
-#define SpinLockRelease pthread_mutex_unlock
+#define SpinLockInit(lock) (*(lock) = 0)
+#define SpinLockRelease(lock) __atomic_store_n(lock, 0, __ATOMIC_RELEASE)
+
+static inline void SpinLockAcquire(slock_t* lock) {
+    while (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE) != 0)
+        sched_yield();
+}

@@ -1,6 +1,7 @@
 # waltune.spare_segments, waltune.wal_cache and waltune.stat_segments in ordinary running.
 use strict;
 use warnings FATAL => 'all';
+use File::Copy qw(copy);
 use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Segments;
@@ -18,6 +19,18 @@ sub newest_file { return $node->data_dir . '/pg_wal/' . (wal_files($node))[-1]; 
 sub use_up_spares
 {
 	finish_segment($node) while segment_stat($node, 'ready') > 0;
+	return;
+}
+
+# pg_waldump takes the segment size from whichever file it meets first in a folder.
+sub check_newest_spare
+{
+	my ($kind) = @_;
+	my $folder = PostgreSQL::Test::Utils::tempdir;
+	copy(newest_file(), $folder) or die "cannot copy a spare: $!";
+	command_fails_like([ 'pg_waldump', '--path', $folder ],
+		qr/no start WAL location given/, "a $kind spare tells pg_waldump the segment size");
+	ok(slurp_file(newest_file()) eq pack('x32 L @' . 2**20, 2**20), "a $kind spare holds nothing else");
 	return;
 }
 
@@ -42,16 +55,16 @@ for (1 .. 6)
 wait_until($node, 'made_ahead >= 6 FROM waltune.stat_segments');
 is(segment_stat($node, 'ready, made_in_commit, stall_time, failures, ahead_time > 0'),
 	'4|0|0|0|t', 'the worker replaces each segment used, and no more');
-ok(slurp_file(newest_file()) eq "\0" x 2**20, 'a spare is a segment of zeros');
+check_newest_spare('filled');
 my $filled_blocks = (stat newest_file())[12];
 
 change_settings($node, wal_init_zero => 'off', 'waltune.spare_segments' => 5);
 wait_for_spares($node, 5);
-is(-s newest_file(), 2**20, 'a spare has its full size without wal_init_zero');
+check_newest_spare('sparse');
 SKIP:
 {
 	skip 'this file system does not store zeros', 1 if $filled_blocks * 512 < 2**20;
-	cmp_ok((stat newest_file())[12], '<', $filled_blocks / 2, 'but it is sparse');
+	cmp_ok((stat newest_file())[12], '<', $filled_blocks / 2, 'without wal_init_zero, a spare is sparse');
 }
 
 # An idle worker is not woken, even by commits within a segment.

@@ -30,6 +30,15 @@ bool write_back([[maybe_unused]] int descriptor, [[maybe_unused]] int offset,
     return true;
 }
 
+// pg_waldump reads the segment size from whichever file of a folder it meets first, and gives up
+// if that is 0. The magic number stays 0, so no reader takes the page for WAL.
+bool write_segment_size(int descriptor) {
+    const decltype(XLogLongPageHeaderData::xlp_seg_size) size = wal_segment_size;
+    errno = ENOSPC; // in case nothing is written and no reason given
+    return pwrite(descriptor, &size, sizeof size, offsetof(XLogLongPageHeaderData, xlp_seg_size)) ==
+           sizeof size;
+}
+
 } // namespace
 
 bool SpareFile::create() {
@@ -56,6 +65,9 @@ bool SpareFile::write_more(int piece_bytes) {
 }
 
 bool SpareFile::finish() {
+    if (!write_segment_size(descriptor_))
+        return log_failure("write to");
+
     io_.begin();
     pgstat_report_wait_start(WAIT_EVENT_WAL_INIT_SYNC);
     const bool synced = pg_fsync(descriptor_) == 0;

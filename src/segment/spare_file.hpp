@@ -16,7 +16,7 @@ public:
     // Writes up to so much, and waits for it to reach the disk.
     bool write_more(int piece_bytes);
     bool is_full() const { return written_ == wal_segment_size; }
-    // Flushes and closes it.
+    // Marks it with its size, flushes it and closes it.
     bool finish();
     // Closes and removes what is left of it.
     void discard();

@@ -5,6 +5,7 @@ package WalTune::Ledger;
 use strict;
 use warnings FATAL => 'all';
 use List::Util qw(max);
+use Test::More;
 use WalTune::Client;
 
 sub new
@@ -81,6 +82,23 @@ sub _audit_commits
 	return;
 }
 
+# Stock can leave a sequence behind its table. That is mended, so that a later
+# round under the promise is not blamed for it.
+sub _audit_ids
+{
+	my ($self, $client, $table, $promise) = @_;
+	my $highest = $client->value("SELECT coalesce(max(id), 0) FROM $table");
+	return if $client->value("SELECT nextval('${table}_id_seq')") > $highest;
+	if ($promise)
+	{
+		$self->note_problem("reissued: the next id of $table is in use");
+		return;
+	}
+	note "without the promise, the next id of $table was in use";
+	$client->rows("SELECT setval('${table}_id_seq', $highest)");
+	return;
+}
+
 sub _audit_loads
 {
 	my ($self, $client, $promise) = @_;
@@ -93,8 +111,7 @@ sub _audit_loads
 
 		my $found = $client->value('SELECT ' . digest_of($table));
 		$self->note_problem("lost: $table holds \"$found\", not \"$digest\"") if $found ne $digest;
-		$self->note_problem("reissued: the next id of $table is in use")
-		  if $promise && $client->value("SELECT (SELECT nextval('${table}_id_seq')) <= coalesce(max(id), 0) FROM $table") eq 't';
+		$self->_audit_ids($client, $table, $promise);
 	}
 	return;
 }

@@ -80,11 +80,16 @@ void warn_if_unused(Oid sequence_id, Oid protected_function) {
             errhint("Call waltune.nextval() wherever its values are fetched."));
 }
 
+void require_writable(const char* function) {
+    PreventCommandIfReadOnly(function);
+    PreventCommandIfParallelMode(function);
+}
+
 } // namespace
 
 WALTUNE_SQL_FUNCTION(waltune_protect_sequence) {
     const Oid sequence_id = PG_GETARG_OID(0);
-    PreventCommandIfReadOnly("waltune.protect_sequence()");
+    require_writable("waltune.protect_sequence()");
     lock_sequence(sequence_id);
     refuse_identity(sequence_id);
     refuse_unlogged(sequence_id);
@@ -98,7 +103,7 @@ WALTUNE_SQL_FUNCTION(waltune_protect_sequence) {
 
 WALTUNE_SQL_FUNCTION(waltune_unprotect_sequence) {
     const Oid sequence_id = PG_GETARG_OID(0);
-    PreventCommandIfReadOnly("waltune.unprotect_sequence()");
+    require_writable("waltune.unprotect_sequence()");
     lock_sequence(sequence_id);
     PG_RETURN_INT32(change_defaults({sequence_id, protected_nextval(fcinfo), F_NEXTVAL}));
 }

@@ -45,9 +45,9 @@ sub stall
 {
 	my ($followers) = @_;
 	$observer = WalTune::Client->new($node);
-	# With nothing unflushed, the WAL writer stays out of it.
-	$observer->rows('INSERT INTO t VALUES (0)');
-	$observer->rows("SELECT waltune.reset_stats('commit')");
+	# With nothing unflushed, the WAL writer stays out of it. Twice, because the
+	# first call of a function can prune a catalog's page.
+	$observer->rows($_) for ('INSERT INTO t VALUES (0)', "SELECT waltune.reset_stats('commit')") x 2;
 	$faults->inject(sync => 'pg_wal/0', 'hold');
 	return committer('WalSync'), map { committer('WalGroupFlush') } 1 .. $followers;
 }

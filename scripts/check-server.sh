@@ -73,7 +73,7 @@ check_tap() {
 	# Whatever a test mounts then goes away with it.
 	if unshare --mount true 2>/dev/null; then private_mounts=(unshare --mount); fi
 
-	if [ -x "$BUILD/stock$PG_MAJOR/bin/postgres" ] && [[ $("$pg_config" --version) == "PostgreSQL $PG_MAJOR"* ]]; then
+	if [ -f "$BUILD/stock$PG_MAJOR/lib/pg_waltune.so" ] && [[ $("$pg_config" --version) == "PostgreSQL $PG_MAJOR"* ]]; then
 		STOCK_INSTALLATION=$(reachable_prefix "$BUILD/stock$PG_MAJOR/bin")
 		export STOCK_INSTALLATION
 	fi

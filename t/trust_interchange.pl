@@ -121,18 +121,29 @@ sub test_logical_decoding
 	return;
 }
 
+# A copy of the patched installation that has stock's builds of these libraries.
+sub patched_with_stock_libraries
+{
+	my @libraries = @_;
+	my $copy = PostgreSQL::Test::Utils::tempdir;
+	my $patched = output_of(qw(pg_config --bindir)) . '/..';
+	system_or_bail('cp', '-R', (map { "$patched/$_" } qw(bin lib share)), $copy);
+	system_or_bail('cp', (map { "$stock/lib/$_.so" } @libraries), "$copy/lib");
+	return $copy;
+}
+
 # These read shared memory, buffer descriptors and WAL through the stock headers.
 sub test_stock_extensions
 {
 	my ($node) = @_;
+	my @modules = qw(pg_stat_statements pg_buffercache pg_walinspect);
+	my $mixed = patched_with_stock_libraries('pg_waltune', @modules);
+	local $ENV{PATH} = "$mixed/bin:$ENV{PATH}";
 	$node->stop;
-	$node->append_conf('postgresql.conf', <<~"CONF");
-		dynamic_library_path = '$stock/lib'
-		shared_preload_libraries = 'pg_waltune, pg_stat_statements'
-		CONF
+	$node->append_conf('postgresql.conf', "shared_preload_libraries = 'pg_waltune, pg_stat_statements'");
 	start_as('patched', $node);
 	my $client = WalTune::Client->new($node);
-	$client->rows("CREATE EXTENSION $_") for qw(pg_stat_statements pg_buffercache pg_walinspect);
+	$client->rows("CREATE EXTENSION $_") for @modules;
 	my $start = $client->value('SELECT pg_current_wal_insert_lsn()');
 	$client->rows($_) for 'CREATE TABLE probe (id serial)', 'INSERT INTO probe DEFAULT VALUES';
 	my %checks = (
@@ -141,8 +152,9 @@ sub test_stock_extensions
 		pg_walinspect => "count(*) > 0 FROM pg_get_wal_records_info('$start', pg_current_wal_flush_lsn())
 			WHERE resource_manager = 'Sequence'");
 	is($client->value("SELECT $checks{$_}"), 't', "stock's $_ works on patched") for sort keys %checks;
-	like(slurp_file('/proc/' . $client->pid . '/maps'), qr{\Q$stock\E/lib/$_\.so}, "and is stock's build of $_")
-	  for 'pg_waltune', sort keys %checks;
+	like(slurp_file('/proc/' . $client->pid . '/maps'), qr{\Q$mixed\E/lib/$_\.so}, "and is stock's build of $_")
+	  for 'pg_waltune', @modules;
+	$node->stop;
 	return;
 }
 

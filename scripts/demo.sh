@@ -8,7 +8,6 @@
 # shellcheck source=scripts/nodes.sh
 . "$ROOT/scripts/nodes.sh"
 
-export LC_ALL=C
 preload="shared_preload_libraries = 'pg_waltune'"
 rounds=3
 rows_per_page=226
@@ -116,6 +115,8 @@ show_commit() {
 # A measurement that fails inside $(...) must end the demo, not print a blank.
 shopt -s inherit_errexit
 [ -n "${DEMO_SERVER:-}" ] || "$ROOT/scripts/build.sh" pg
+# Only now: ccache keys its entries by locale, and the other builds share these.
+export LC_ALL=C
 make_throwaway_sandbox
 BIN=$(reachable_prefix "${DEMO_SERVER:-$BUILD/pg$PG_MAJOR}/bin")/bin
 g++ -O2 -shared -fPIC -o "$SANDBOX/fsync_delay.so" "$ROOT/bench/fsync_delay/fsync_delay.cpp"

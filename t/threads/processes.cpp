@@ -59,7 +59,11 @@ std::uint64_t threads::run_processes(const std::function<void(Random&)>& process
 }
 
 void threads::maybe_yield(Random& random) {
-    if (random() % 4 == 0)
+    const auto draw = random() % 32;
+    // A busy machine's scheduler may ignore a yield, but not a sleep.
+    if (draw == 0)
+        std::this_thread::sleep_for(std::chrono::microseconds(50));
+    else if (draw < 8)
         std::this_thread::yield();
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <latch>
 #include <thread>
 #include <vector>
 
@@ -26,6 +27,8 @@ thread_local uint64 sleep_count = 0;
 std::uint64_t run_round(const std::function<void(threads::Random&)>& process,
                         threads::Random& seeds) {
     std::atomic<std::uint64_t> sleeps = 0;
+    // Starting a thread takes longer than its whole round.
+    std::latch started(threads::process_count);
     std::vector<std::thread> running;
 
     running.reserve(threads::process_count);
@@ -33,6 +36,7 @@ std::uint64_t run_round(const std::function<void(threads::Random&)>& process,
         running.emplace_back([&, number, seed = seeds()] {
             threads::Random random(seed);
             proc_number = number;
+            started.arrive_and_wait();
             process(random);
             sleeps += sleep_count;
         });

@@ -58,7 +58,7 @@ export_series() {
 	at_exit remove_output
 
 	local -A last_number
-	local i commit subject part
+	local i commit subject part patch
 	for i in "${!SERIES_PARTS[@]}"; do last_number[${SERIES_PARTS[i]}]=$(((i + 1) * 100)); done
 	for commit in $(edit_git rev-list --reverse upstream..HEAD); do
 		subject=$(edit_git log -1 --format=%s "$commit")
@@ -72,8 +72,10 @@ export_series() {
 		elif [ $((last_number[$part] % 100)) -ne 0 ]; then
 			die "\"$subject\" has a Needed-before line but is not the first of its part" "Reorder the commits."
 		fi
-		edit_git format-patch --quiet --zero-commit --no-signature --no-numbered \
-			--start-number="${last_number[$part]}" --output-directory="$output" -1 "$commit"
+		patch=$(edit_git format-patch --zero-commit --no-signature --no-numbered \
+			--start-number="${last_number[$part]}" --output-directory="$output" -1 "$commit")
+		"$ROOT/scripts/widen-hunks.pl" "$checkout/.git" "$commit^" <"$patch" >"$patch.wide"
+		mv "$patch.wide" "$patch"
 	done
 	rm -f "${PATCHES[@]}"
 	cp -r "$output/." "$SERIES/"

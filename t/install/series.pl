@@ -1,11 +1,11 @@
-# Each patch applies with only those that the manual says it needs.
+# Each patch applies with only those that the manual says it needs, and in one way only.
 use strict;
 use warnings FATAL => 'all';
 use File::Temp qw(tempdir);
 use List::Util qw(uniq);
 use Test::More;
 use WalTune::Manual qw(manual_table);
-use WalTune::Shell qw(attempt output_of);
+use WalTune::Shell qw(attempt output_of read_text);
 
 my $major = $ENV{PG_MAJOR};
 local $ENV{GIT_DIR} = "build/source/pg$major.git";
@@ -27,12 +27,42 @@ sub with_needs
 	return $number, map { with_needs($_) } @{ $needs{$number} };
 }
 
+# The hunks whose old lines stand more than once in their file, so that git may take the wrong place.
+sub ambiguous_hunks
+{
+	my ($patch) = @_;
+	my @ambiguous;
+	for my $diff (split /^(?=diff --git )/m, read_text($patch))
+	{
+		my ($path) = $diff =~ m{^--- a/(\S+)$}m or next;
+		my $source = "\n" . output_of(qw(git show), ":$path") . "\n";
+		my (undef, @hunks) = split /^(?=@@ )/m, $diff;
+		for my $hunk (@hunks)
+		{
+			my $old = join '', "\n", $hunk =~ /^[- ](.*\n)/mg;
+			next if index($source, $old) == rindex($source, $old);
+			my ($header) = $hunk =~ /(.*)/;
+			push @ambiguous, "$patch: \"$header\" fits more than one place in $path.\n"
+			  . "Export the series again, or move that change next to lines that are unique.\n";
+		}
+	}
+	return @ambiguous;
+}
+
 sub applies
 {
 	my ($title, @numbers) = @_;
 	output_of(qw(git read-tree upstream));
-	my ($applied, $errors) = attempt(qw(git apply --cached), @file{ sort { $a <=> $b } uniq @numbers });
-	return ok($applied, $title) || diag $errors;
+	my @problems;
+	for my $patch (@file{ sort { $a <=> $b } uniq @numbers })
+	{
+		push @problems, ambiguous_hunks($patch);
+		my ($applied, $errors) = attempt(qw(git apply --cached), $patch);
+		next if $applied;
+		push @problems, $errors;
+		last;
+	}
+	return ok(!@problems, $title) || diag @problems;
 }
 
 for my $number (sort keys %file)

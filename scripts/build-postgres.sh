@@ -21,7 +21,8 @@ installation=$BUILD/$name
 # One prefix and a relative run path: an installation can be moved anywhere,
 # and all flavors with the same flags share their ccache entries.
 prefix=/usr/local/pgsql
-options=("--prefix=$prefix" --enable-depend --enable-tap-tests --disable-rpath)
+options=("--prefix=$prefix" --enable-depend --enable-tap-tests --disable-rpath
+	--with-ssl=openssl --with-libxml --with-libxslt --with-lz4 --with-zstd --with-uuid=e2fs)
 # shellcheck disable=SC2016 # the loader expands $ORIGIN
 run_path='-Wl,-rpath,\$$ORIGIN/../lib:\$$ORIGIN'
 extra_modules=(contrib)
@@ -39,6 +40,8 @@ test | partial | stocktest | sanitized)
 	;;
 *) die "there is no flavor \"$flavor\"" "Use pg, stock, test, partial, stocktest or sanitized." ;;
 esac
+# Last, so that they win. xargs splits them as a shell would, and expands nothing.
+mapfile -t -O "${#options[@]}" options < <(xargs -r printf '%s\n' <<<"${CONFIGURE_OPTIONS:-}")
 
 # is_current STAMP TEXT
 is_current() { [ "$(cat "$1" 2>/dev/null)" = "$2" ]; }

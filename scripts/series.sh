@@ -36,7 +36,7 @@ edit() {
 	[ -d "$checkout" ] || plain_git init --quiet --initial-branch=series "$checkout"
 	edit_git fetch --quiet "$SOURCE_REPO" +upstream:upstream
 	edit_git reset --quiet --hard upstream
-	edit_git config waltune.parts "${PARTS:-${SERIES_PARTS[*]}}"
+	edit_git config waltune.parts "$WANTED"
 	if [ "${#PATCHES[@]}" -gt 0 ]; then
 		edit_git am --quiet --3way "${PATCHES[@]}" ||
 			die "a patch does not apply to this source" \
@@ -57,23 +57,31 @@ export_series() {
 	output=$(mktemp -d "$BUILD/export.XXXXXX")
 	at_exit remove_output
 
-	local -A last_number
-	local i commit subject part patch
-	for i in "${!SERIES_PARTS[@]}"; do last_number[${SERIES_PARTS[i]}]=$(((i + 1) * 100)); done
+	local -A first
+	local i commit subject group patch number=0 previous=
+	for i in "${!SERIES_FIXES[@]}"; do first["fix: ${SERIES_FIXES[i]}"]=$((i + 1)); done
+	for i in "${!SERIES_PARTS[@]}"; do
+		[[ " $WANTED " != *" ${SERIES_PARTS[i]} "* ]] || first[${SERIES_PARTS[i]}]=$((i * 100 + 101))
+	done
 	for commit in $(edit_git rev-list --reverse upstream..HEAD); do
 		subject=$(edit_git log -1 --format=%s "$commit")
-		part=${subject%%: *}
-		[[ $subject == *": "* && $part != *" "* && " ${PARTS//,/ } " == *" $part "* ]] ||
-			die "the subject \"$subject\" names no part that is being edited" \
-				"Begin it with one of these and a colon, or squash it into its patch: $PARTS"
-		# A patch that newer majors do not need leads its part and takes no number from the others.
-		if [ -z "$(edit_git log -1 --format='%(trailers:key=Needed-before)' "$commit")" ]; then
-			last_number[$part]=$((last_number[$part] + 1))
-		elif [ $((last_number[$part] % 100)) -ne 0 ]; then
-			die "\"$subject\" has a Needed-before line but is not the first of its part" "Reorder the commits."
+		[[ $subject =~ ^((fix: )?[a-z]+):\  && -n ${first[${BASH_REMATCH[1]}]:-} ]] ||
+			die "the subject \"$subject\" names no fix, and no part that is being edited" \
+				"Squash it into its patch, or begin it with one of: $(printf '"%s: " ' "${!first[@]}")"
+		group=${BASH_REMATCH[1]}
+		if [[ $group = "$previous" && $group != fix:* ]]; then
+			number=$((number + 1))
+		elif [ "${first[$group]}" -le "$number" ]; then
+			die "\"$subject\" is out of order" "Put the fixes first, one for each topic, and then the parts in order."
+		else
+			number=${first[$group]}
+			# A patch that newer majors do not need leads its part and takes no number from the others.
+			[ -z "$(edit_git log -1 --format='%(trailers:key=Needed-before)' "$commit")" ] || number=$((number - 1))
 		fi
+		previous=$group
+		PATCHES+=("$SERIES/$(printf %04d "$number")"-*.patch)
 		patch=$(edit_git format-patch --zero-commit --no-signature --no-numbered \
-			--start-number="${last_number[$part]}" --output-directory="$output" -1 "$commit")
+			--start-number="$number" --output-directory="$output" -1 "$commit")
 		"$ROOT/scripts/widen-hunks.pl" "$checkout/.git" "$commit^" <"$patch" >"$patch.wide"
 		mv "$patch.wide" "$patch"
 	done

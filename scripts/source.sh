@@ -6,7 +6,10 @@ SOURCE_REPO=$BUILD/source/pg$PG_MAJOR.git
 SERIES=$ROOT/patches/$PG_MAJOR
 # A patch belongs to the part that its subject begins with. Its number is that
 # part's hundred plus its place in the part.
-SERIES_PARTS=(skip sequence commit segment)
+SERIES_PARTS=(skip sequence commit segment release storage)
+# The subject of a fix to stock begins "fix: TOPIC: ", and its number is the topic's
+# place here. A topic that is a part's name ties the fix to that part.
+SERIES_FIXES=(walreceiver sequence skip)
 
 # git, deaf to the user's configuration and to a repository that called us.
 plain_git() {
@@ -55,20 +58,19 @@ import_source() {
 		step "import$PG_MAJOR" "Unpacking PostgreSQL $PG_MAJOR" import_tarball "$tarball" "$origin"
 }
 
-# Sets PATCHES to the series in order: all of it, or the parts named in PARTS.
+# Sets PATCHES to the series in order: all of it, or the parts and fixes named in PARTS.
 select_patches() {
-	local part patch wanted=${PARTS:-${SERIES_PARTS[*]}}
-	wanted=${wanted//,/ }
-	for part in $wanted; do
-		[[ " ${SERIES_PARTS[*]} " == *" $part "* ]] ||
-			die "there is no part \"$part\"" "PARTS takes any of: ${SERIES_PARTS[*]}"
+	local name patch known="${SERIES_PARTS[*]} ${SERIES_FIXES[*]}"
+	WANTED=${PARTS:-$known}
+	WANTED=${WANTED//,/ }
+	for name in $WANTED; do
+		[[ " $known " == *" $name "* ]] ||
+			die "there is no part \"$name\"" "PARTS takes any of: ${SERIES_PARTS[*]}; or a fix: ${SERIES_FIXES[*]}"
 	done
 	PATCHES=()
-	for part in "${SERIES_PARTS[@]}"; do
-		[[ " $wanted " == *" $part "* ]] || continue
-		for patch in "$SERIES"/[0-9][0-9][0-9][0-9]-"$part"-*.patch; do
-			if [ -f "$patch" ]; then PATCHES+=("$patch"); fi
-		done
+	for patch in "$SERIES"/*.patch; do
+		[[ ${patch##*/} =~ ^[0-9]{4}-(fix-)?([a-z]+)- && " $WANTED " == *" ${BASH_REMATCH[2]} "* ]] || continue
+		PATCHES+=("$patch")
 	done
 }
 

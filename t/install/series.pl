@@ -69,7 +69,8 @@ for my $number (sort keys %file)
 {
 	my @all = with_needs($number);
 	applies("$number applies with what it needs", @all);
-	is(scalar(uniq map { int($_ / 100) } @all), 1, 'which is of its own part');
+	my ($part) = $file{$number} =~ m{/\d{4}-(?:fix-)?([a-z]+)-};
+	is_deeply([ grep { !/-$part-/ } @file{@all} ], [], "which *-$part-*.patch selects too");
 }
 applies('the whole series applies', keys %file);
 

@@ -1,12 +1,11 @@
 # Gathering on a slow device: when it starts, and when it does not.
 use strict;
 use warnings FATAL => 'all';
-use IO::Select;
 use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
 use WalTune::Faults;
+use WalTune::Session qw(answered);
 use WalTune::Test;
 use WalTune::Wait qw(timeout);
 
@@ -18,7 +17,7 @@ $node->append_conf('postgresql.conf', 'waltune.group_flush = adaptive');
 $node->stop;
 $faults->start($node);
 $faults->inject(sync => 'pg_wal/0', slow => 20_000);
-my $observer = WalTune::Client->new($node);
+my $observer = WalTune::Session->new($node);
 my $folder = PostgreSQL::Test::Utils::tempdir();
 
 my $COMMIT = "SELECT pg_logical_emit_message(true, 't', 'x')";
@@ -59,12 +58,11 @@ SKIP:
 sub commit_in_loops
 {
 	my ($commits, @clients) = @_;
-	my %by_handle = map { $_->handle => $_->send_query($COMMIT) } @clients;
-	my $select = IO::Select->new(map { $_->handle } @clients);
+	$_->send_query($COMMIT) for @clients;
 	while ($commits > 0)
 	{
-		my @ready = $select->can_read(timeout()) or BAIL_OUT('the server hangs');
-		$commits -= map { $_->send_query($COMMIT) } grep { $_->receive } @by_handle{@ready};
+		my @ready = answered(timeout(), @clients) or BAIL_OUT('the server hangs');
+		$commits -= map { $_->send_query($COMMIT) } @ready;
 	}
 	$_->await_reply for @clients;
 	return;
@@ -90,7 +88,7 @@ sub stop_a_gatherer
 	return 0;
 }
 
-my @clients = map { WalTune::Client->new($node) } 1 .. 4;
+my @clients = map { WalTune::Session->new($node) } 1 .. 4;
 ok(stop_a_gatherer(@clients), 'a process is stopped while it gathers');
 ok(defined $clients[1]->send_query($COMMIT)->poll_reply(timeout()), 'a commit after the deadline goes ahead');
 kill 'CONT', $clients[0]->pid;

@@ -3,7 +3,7 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
+use WalTune::Session;
 use WalTune::Test;
 
 plan skip_all => 'this server has no injection points' if !has_injection_points();
@@ -22,7 +22,7 @@ sub restart_with
 	my ($locks, $wait) = @_;
 	$node->append_conf('postgresql.conf', "waltune.insert_locks = $locks\nwaltune.insert_lock_wait = $wait");
 	$node->restart;
-	$observer = WalTune::Client->new($node);
+	$observer = WalTune::Session->new($node);
 	$observer->rows("SELECT injection_points_attach('$POINT', 'wait')");
 	return;
 }
@@ -30,14 +30,14 @@ sub restart_with
 sub start_query
 {
 	my ($sql) = @_;
-	return WalTune::Client->new($node)->send_query($sql);
+	return WalTune::Session->new($node)->send_query($sql);
 }
 
 # A client that holds an insertion lock and has reserved its space.
 sub stuck_inserter
 {
 	my ($sql) = @_;
-	my $client = WalTune::Client->new($node);
+	my $client = WalTune::Session->new($node);
 	# The wait must find its shared memory attached: it runs in a critical section.
 	$client->rows("SELECT injection_points_set_local(), injection_points_load('$POINT')");
 	return $observer->await_event($client->send_query($sql // $RECORD), $POINT);
@@ -62,7 +62,7 @@ sub reload_to_scalable
 # A client whose open transaction has changed a page of t.
 sub unflushed_writer
 {
-	my $writer = WalTune::Client->new($node);
+	my $writer = WalTune::Session->new($node);
 	$writer->rows('INSERT INTO t VALUES (0)');
 	$writer->rows('BEGIN; INSERT INTO t VALUES (1)');
 	return $writer;
@@ -78,7 +78,7 @@ subtest 'an inserter takes whichever lock is free' => sub {
 	restart_with(2, 'scalable');
 	my $stuck = stuck_inserter();
 	# Open together, these prefer both locks between them.
-	my @clients = map { WalTune::Client->new($node) } 1 .. 4;
+	my @clients = map { WalTune::Session->new($node) } 1 .. 4;
 	ok($_->send_query($RECORD)->succeeds, 'an insertion passes the stuck one') for @clients;
 	is(total('sleeps'), 0, 'without sleeping');
 	ok(release($stuck), 'the stuck one finishes');
@@ -136,7 +136,7 @@ for my $wait (qw(stock scalable))
 subtest 'a flush looks at a lock that nobody used before' => sub {
 	restart_with(128, 'stock');
 	# The stock way, a backend begins with the lock of its own number.
-	my @idle = map { WalTune::Client->new($node) } 1 .. 10;
+	my @idle = map { WalTune::Session->new($node) } 1 .. 10;
 	my $stuck = stuck_inserter();
 	cmp_ok($observer->value('SELECT max(lock) FROM waltune.stat_insert_locks WHERE acquisitions > 0'),
 		'>=', 8, 'a high lock is held');

@@ -3,11 +3,10 @@
 # commit is there, and pg_waldump reads the whole log.
 use strict;
 use warnings FATAL => 'all';
-use IO::Select;
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
 use WalTune::Faults;
+use WalTune::Session qw(answered);
 use WalTune::Test;
 use WalTune::Wait qw(timeout);
 
@@ -53,7 +52,7 @@ sub send_next
 		push @acknowledged, $work->[0] if $work && $work->[0];
 		$work = $client->{work} = draw_transaction();
 	}
-	$client->send_query(splice @$work, 1, 1);
+	$client->send_query(splice(@$work, 1, 1) =~ s/;/\\;/gr);
 	return;
 }
 
@@ -61,16 +60,13 @@ sub send_next
 sub run_step
 {
 	my @clients = @_;
-	my %by_handle = map { $_->handle => $_ } @clients;
-	my $select = IO::Select->new(map { $_->handle } @clients);
 	my $goal = @acknowledged + $COMMITS_A_STEP;
 	while (@acknowledged < $goal)
 	{
-		my @ready = $select->can_read(timeout()) or BAIL_OUT('the server hangs');
-		for my $client (@by_handle{@ready})
+		my @ready = answered(timeout(), @clients) or BAIL_OUT('the server hangs');
+		for my $client (@ready)
 		{
-			my $reply = $client->receive or next;
-			BAIL_OUT('a query failed: ' . ($reply->{message} // 'connection lost')) if $reply->{lost} || $reply->{sqlstate};
+			$client->finish;
 			send_next($client);
 		}
 	}
@@ -81,7 +77,7 @@ sub missing_rows
 {
 	my ($server) = @_;
 	my $rows = join ',', @acknowledged;
-	return WalTune::Client->new($server)->value("SELECT count(*) FROM (SELECT unnest('{$rows}'::int[]) EXCEPT SELECT n FROM t) AS missing");
+	return WalTune::Session->new($server)->value("SELECT count(*) FROM (SELECT unnest('{$rows}'::int[]) EXCEPT SELECT n FROM t) AS missing");
 }
 
 sub load_then_crash
@@ -92,9 +88,9 @@ sub load_then_crash
 	$faults->start($node);
 	$faults->inject(sync => 'pg_wal/0', delay => 1000);
 
-	my $admin = WalTune::Client->new($node);
+	my $admin = WalTune::Session->new($node);
 	my $first_lsn = $admin->value('SELECT pg_current_wal_flush_lsn()');
-	my @clients = map { WalTune::Client->new($node) } 1 .. $CLIENTS;
+	my @clients = map { WalTune::Session->new($node) } 1 .. $CLIENTS;
 	send_next($_) for @clients;
 	for my $modes ([qw(adaptive scalable)], [qw(off scalable)], [qw(queue stock)], [qw(off stock)], [qw(adaptive scalable)])
 	{
@@ -110,7 +106,7 @@ sub load_then_crash
 
 	$faults->start($node);
 	is(missing_rows($node), 0, "$name: every acknowledged commit survives");
-	$admin = WalTune::Client->new($node);
+	$admin = WalTune::Session->new($node);
 	$admin->rows("SET synchronous_commit = local");
 	$admin->rows("ROLLBACK PREPARED '$_->[0]'") for $admin->rows('SELECT gid FROM pg_prepared_xacts');
 

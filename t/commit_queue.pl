@@ -5,9 +5,9 @@ use warnings FATAL => 'all';
 use Errno qw(EIO);
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
 use WalTune::Faults;
 use WalTune::Processes;
+use WalTune::Session;
 use WalTune::Test;
 
 my $faults = WalTune::Faults->new;
@@ -34,7 +34,7 @@ my $last_row = 0;
 sub committer
 {
 	my ($event, $sql) = @_;
-	my $client = WalTune::Client->new($node);
+	my $client = WalTune::Session->new($node);
 	$client->{row} = ++$last_row;
 	$client->send_query(sprintf $sql // 'INSERT INTO t VALUES (%d)', $client->{row});
 	return $observer->await_event($client, $event);
@@ -44,7 +44,7 @@ sub committer
 sub stall
 {
 	my ($followers) = @_;
-	$observer = WalTune::Client->new($node);
+	$observer = WalTune::Session->new($node);
 	# With nothing unflushed, the WAL writer stays out of it. Twice, because the
 	# first call of a function can prune a catalog's page.
 	$observer->rows($_) for ('INSERT INTO t VALUES (0)', "SELECT waltune.reset_stats('commit')") x 2;
@@ -62,7 +62,7 @@ sub rows_of
 {
 	my @clients = @_;
 	my $rows = join ',', map { $_->{row} } @clients;
-	return WalTune::Client->new($node)->value("SELECT count(*) FROM t WHERE n IN ($rows)");
+	return WalTune::Session->new($node)->value("SELECT count(*) FROM t WHERE n IN ($rows)");
 }
 
 sub crash
@@ -127,8 +127,8 @@ subtest 'both protocols side by side' => sub {
 subtest 'other kinds of request follow too' => sub {
 	my @clients = stall(0);
 	push @clients, committer('WalGroupFlush', "BEGIN; INSERT INTO t VALUES (%d); PREPARE TRANSACTION 'p'");
-	my $checkpoint = WalTune::Client->new($node)->send_query('CHECKPOINT');
-	my $switch = $observer->await_event(WalTune::Client->new($node)->send_query('SELECT pg_switch_wal()'), 'Wal%');
+	my $checkpoint = WalTune::Session->new($node)->send_query('CHECKPOINT');
+	my $switch = $observer->await_event(WalTune::Session->new($node)->send_query('SELECT pg_switch_wal()'), 'Wal%');
 	$faults->clear;
 	is(acknowledged(@clients, $checkpoint, $switch), 4, 'all return');
 	crash();
@@ -141,7 +141,7 @@ subtest 'a page is not written before its record is flushed' => sub {
 	$node->safe_psql('postgres', 'CREATE EXTENSION pg_buffercache; CREATE TABLE paged (word text)');
 	my $file = $node->data_dir . '/' . $node->safe_psql('postgres', "SELECT pg_relation_filepath('paged')");
 	my ($leader) = stall(0);
-	my $writer = WalTune::Client->new($node);
+	my $writer = WalTune::Session->new($node);
 	$writer->rows("BEGIN; INSERT INTO paged VALUES ('unflushed')");
 	$observer->await_event($writer->send_query("SELECT pg_buffercache_evict_relation('paged')"), 'WalGroupFlush');
 	unlike(slurp_file($file), qr/unflushed/, 'the eviction waits in the queue');
@@ -177,7 +177,7 @@ for my $disaster (sort keys %disasters)
 		$disasters{$disaster}->(@clients);
 		my @replies = map { $_->await_reply } @clients;
 		is(scalar(grep { !$_->{lost} } @replies), 0, 'nobody is acknowledged');
-		$observer->await_reply;
+		$observer->await_loss;
 		$faults->clear;
 
 		@clients = stall(2);
@@ -200,7 +200,7 @@ subtest 'a failed sync of the second group acknowledges none of it' => sub {
 	$observer->await_event($_, 'WalGroupFlush') for @followers[ 1, 2 ];
 	kill 'CONT', $postmaster;
 	is(acknowledged(@followers[ 1, 2 ]), 0, 'its followers, whose records were written, never return');
-	$observer->await_reply;
+	$observer->await_loss;
 	is(rows_of($leader), 1, 'the acknowledged commit survives');
 };
 
@@ -228,7 +228,7 @@ subtest 'a request past the end of WAL is an error and holds up nobody' => sub {
 	$node->safe_psql('postgres', 'TABLE damaged');
 
 	my @clients = stall(1);
-	my $checkpoint = WalTune::Client->new($node)->send_query('CHECKPOINT');
+	my $checkpoint = WalTune::Session->new($node)->send_query('CHECKPOINT');
 	$faults->clear;
 	is(acknowledged(@clients), 2, 'commits return');
 	like($checkpoint->await_reply->{message}, qr/checkpoint request failed/, 'the checkpoint fails');

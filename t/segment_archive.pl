@@ -5,8 +5,8 @@ use File::Compare qw(compare);
 use File::Copy    qw(copy);
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
 use WalTune::Segments;
+use WalTune::Session;
 use WalTune::Test;
 
 plan skip_all => 'this server has no injection points' if !has_injection_points();
@@ -86,7 +86,7 @@ sub commit_during_installation
 	$primary->safe_psql('postgres', "SELECT waltune.reset_stats('segment')");
 
 	$rows++;
-	my $committer = WalTune::Client->new($primary)->send_query("INSERT INTO ledger VALUES ($rows)");
+	my $committer = WalTune::Session->new($primary)->send_query("INSERT INTO ledger VALUES ($rows)");
 	my $acknowledged = "EXISTS (SELECT FROM pg_stat_activity WHERE state = 'idle' AND query ~ '^INSERT')";
 	wait_until($primary,
 		"$acknowledged OR EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'ControlFile')");

@@ -3,9 +3,9 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
 use WalTune::Disk;
 use WalTune::Segments;
+use WalTune::Session;
 use WalTune::Test;
 
 my $node = start_node(
@@ -27,7 +27,7 @@ sub begin_long_probe
 {
 	my ($server, $seconds) = @_;
 	$seconds //= 600;
-	my $prober = WalTune::Client->new($server)->send_query("SELECT * FROM waltune.probe_storage($seconds)");
+	my $prober = WalTune::Session->new($server)->send_query("SELECT * FROM waltune.probe_storage($seconds)");
 	wait_until($server, "EXISTS (SELECT FROM pg_ls_dir('pg_wal') AS name WHERE name LIKE 'xlogtemp.probe%')");
 	return $prober;
 }

@@ -4,8 +4,8 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Cluster;
 use Test::More;
-use WalTune::Connection;
 use WalTune::Sequences;
+use WalTune::Session;
 use WalTune::Test;
 
 my $node = start_node('main', allows_streaming => 1, conf => $QUIET_WAL);
@@ -17,7 +17,7 @@ sub next_value { my ($name) = @_; return sql("SELECT nextval('$name')"); }
 sub connection_in
 {
 	my ($mode) = @_;
-	my $connection = WalTune::Connection->new($node);
+	my $connection = WalTune::Session->new($node);
 	$connection->run(set_mode($mode));
 	return $connection;
 }
@@ -162,7 +162,7 @@ SKIP:
 
 		# It either passes the page over or stops at its lock.
 		my $began = $observer->run('SELECT pg_current_wal_insert_lsn()');
-		$checkpoint->start('CHECKPOINT');
+		$checkpoint->send_query('CHECKPOINT');
 		$node->poll_query_until(
 			'postgres', qq{
 			SELECT redo_lsn >= '$began' OR wait_event = 'BufferContent'

@@ -2,8 +2,8 @@
 use strict;
 use warnings FATAL => 'all';
 use Test::More;
-use WalTune::Connection;
 use WalTune::Sequences;
+use WalTune::Session;
 use WalTune::Test;
 
 my $node = start_node('main', allows_streaming => 1, conf => $QUIET_WAL);
@@ -28,7 +28,7 @@ for my $preload ('pg_waltune', '')
 		INSERT INTO protected SELECT FROM generate_series(1, 3)});
 	is(status_of($node, 'nextval', 'active'), 't', "$case: status");
 
-	my ($connection, $observer) = map { WalTune::Connection->new($node) } 1 .. 2;
+	my ($connection, $observer) = map { WalTune::Session->new($node) } 1 .. 2;
 	for my $sequence (qw(plain cached))
 	{
 		$connection->run("BEGIN; SELECT nextval('$sequence'); ROLLBACK");
@@ -54,7 +54,7 @@ change_settings($node, synchronous_standby_names => '');
 # A partition that copies the old default while protect_sequence waits for its parent.
 sql('CREATE TABLE "Parent table" ("I D" serial) PARTITION BY RANGE ("I D")');
 my $sequence = q{'"Parent table_I D_seq"'};
-my ($creator, $protector, $observer) = map { WalTune::Connection->new($node) } 1 .. 3;
+my ($creator, $protector, $observer) = map { WalTune::Session->new($node) } 1 .. 3;
 $observer->run("CREATE TEMP TABLE private (id bigint DEFAULT nextval($sequence))");
 $creator->run('BEGIN; CREATE TABLE part PARTITION OF "Parent table" DEFAULT');
 $protector->run_unless_waiting("SELECT waltune.protect_sequence($sequence)", $observer, 'relation');

@@ -3,8 +3,8 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Connection;
 use WalTune::Sequences;
+use WalTune::Session;
 use WalTune::Test;
 
 my $primary = start_node(
@@ -57,8 +57,8 @@ sql('CREATE DATABASE copied TEMPLATE source');
 sql(set_mode($_) . "INSERT INTO t_$_ DEFAULT VALUES;" x 5, 'copied') for @MODES;
 sql("SELECT pg_create_restore_point('three rows')");
 
-my $observer = WalTune::Connection->new($primary);
-my %connections = map { $_ => WalTune::Connection->new($primary) } @MODES;
+my $observer = WalTune::Session->new($primary);
+my %connections = map { $_ => WalTune::Session->new($primary) } @MODES;
 $connections{$_}->run(set_mode($_)) for @MODES;
 
 # Whether the statements wait for the standby. If they do, the wait is cancelled.
@@ -83,7 +83,7 @@ sub check_second_fetch
 # With the standby connected but silent, commits share one record and take no XID.
 signal_walreceiver($standby, 'STOP');
 {
-	my @waiters = map { WalTune::Connection->new($primary) } 1 .. 3;
+	my @waiters = map { WalTune::Session->new($primary) } 1 .. 3;
 	my @answers = map {
 		scalar $_->run_unless_waiting(set_mode('confirmed') . "SELECT nextval('frozen_confirmed')",
 			$observer)

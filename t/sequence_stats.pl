@@ -3,12 +3,12 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Cluster;
 use Test::More;
-use WalTune::Connection;
 use WalTune::Sequences;
+use WalTune::Session;
 use WalTune::Test;
 
 my $node = start_node('main', allows_streaming => 1, conf => $QUIET_WAL);
-my $connection = WalTune::Connection->new($node);
+my $connection = WalTune::Session->new($node);
 my $counters = 'SELECT fetches, records, early_records, commits_waited FROM waltune.stat_sequence';
 
 if (!is_available($node, 'sequence_logging'))
@@ -52,7 +52,7 @@ is(cost_of('per_fetch', "ALTER SEQUENCE s SET UNLOGGED; $fetch"),
 # The WAL writer flushes the next batch although it is not due for a long time.
 $node->restart;
 $connection->disconnect;
-$connection = WalTune::Connection->new($node);
+$connection = WalTune::Session->new($node);
 cost_of('confirmed', $fetch x 10);
 my $position = 'SELECT pg_current_wal_insert_lsn()';
 $connection->run($position);

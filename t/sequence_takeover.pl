@@ -2,8 +2,8 @@
 use strict;
 use warnings FATAL => 'all';
 use Test::More;
-use WalTune::Connection;
 use WalTune::Sequences;
+use WalTune::Session;
 use WalTune::Test;
 
 my $primary = start_node('primary', allows_streaming => 1, conf => $QUIET_WAL);
@@ -11,7 +11,7 @@ skip_all_unless_available($primary, 'sequence_logging');
 my $usual = init_standby($primary, 'usual');
 my $spare = start_sync_standby($primary, 'spare');
 $usual->start;
-my ($connection, $observer) = map { WalTune::Connection->new($primary) } 1 .. 2;
+my ($connection, $observer) = map { WalTune::Session->new($primary) } 1 .. 2;
 
 sub await_synchronous
 {

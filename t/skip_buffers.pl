@@ -3,7 +3,7 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
+use WalTune::Session;
 use WalTune::Test;
 
 # In this pool a sync looks up at most 4096 blocks and a drop fewer than 512: more than any
@@ -103,7 +103,7 @@ SKIP:
 	$node->append_conf('postgresql.conf', 'max_files_per_process = 64');
 	$node->restart;
 	query('CREATE EXTENSION injection_points');
-	my $committer = WalTune::Client->new($node);
+	my $committer = WalTune::Session->new($node);
 	$committer->rows(
 		q{SELECT injection_points_set_local();
 		SELECT injection_points_attach('smgr-sync-planned', 'wait');

@@ -5,11 +5,11 @@ use warnings FATAL => 'all';
 use IPC::Run ();
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
+use WalTune::Session;
 use WalTune::Test;
 
 my $node = start_node('main', allows_streaming => 1);
-my $client = WalTune::Client->new($node);
+my $client = WalTune::Session->new($node);
 $client->rows(<<~'SQL');
 	CREATE TABLE t (id serial PRIMARY KEY);
 	CREATE TABLE protected (id serial);
@@ -42,7 +42,7 @@ sub outcome
 	my $reply = $connection->try_query($sql);
 	BAIL_OUT("the connection was lost in: $sql") if $reply->{lost};
 	note "$sql: $reply->{message}" if $reply->{sqlstate};
-	$connection->rows('ROLLBACK') if $connection->in_failed_transaction;
+	$connection->rows('ROLLBACK') if $reply->{sqlstate};
 	return $reply->{sqlstate} // 'ok';
 }
 
@@ -83,7 +83,7 @@ sub test_arguments
 
 sub test_dropped_meanwhile
 {
-	my $dropper = WalTune::Client->new($node);
+	my $dropper = WalTune::Session->new($node);
 	for my $function (@SEQUENCE_FUNCTIONS)
 	{
 		$dropper->rows($_) for 'CREATE TABLE doomed (id serial)', 'BEGIN; DROP TABLE doomed';
@@ -98,7 +98,7 @@ sub test_dropped_meanwhile
 
 sub test_temporary_sequences
 {
-	my $owner = WalTune::Client->new($node);
+	my $owner = WalTune::Session->new($node);
 	$owner->rows('CREATE TEMPORARY TABLE mine (id serial)');
 	my $oid = $owner->value("SELECT 'mine_id_seq'::regclass::oid");
 	is(outcome($owner, "BEGIN READ ONLY; SELECT waltune.nextval($oid); COMMIT"),
@@ -110,7 +110,7 @@ sub test_temporary_sequences
 # A function wrongly marked safe takes any call into a worker.
 sub test_parallel_worker
 {
-	my $connection = WalTune::Client->new($node);
+	my $connection = WalTune::Session->new($node);
 	$connection->rows(<<~'SQL');
 		CREATE FUNCTION in_worker(query text) RETURNS int PARALLEL SAFE LANGUAGE plpgsql AS $$
 		BEGIN
@@ -132,7 +132,7 @@ sub test_parallel_worker
 # The catalog's relations, its common operators, nextval and regclass are shadowed by ones that fail if used.
 sub test_search_path
 {
-	my $connection = WalTune::Client->new($node);
+	my $connection = WalTune::Session->new($node);
 	$connection->rows(<<~'SQL');
 		CREATE SCHEMA shadow;
 		DO $$
@@ -162,7 +162,7 @@ sub test_search_path
 
 sub test_ordinary_role
 {
-	my $ordinary = WalTune::Client->new($node, user => 'ordinary');
+	my $ordinary = WalTune::Session->new($node, user => 'ordinary');
 	my $position = 'SELECT last_value FROM t_id_seq';
 	$client->rows('GRANT SELECT ON t_id_seq TO ordinary');
 	my $before = $client->value($position);
@@ -199,11 +199,11 @@ test_temporary_sequences();
 test_parallel_worker();
 test_search_path();
 test_ordinary_role();
-call_each('read-only', WalTune::Client->new($node, default_transaction_read_only => 'on'), 'ok', %writes);
+call_each('read-only', WalTune::Session->new($node, options => '-c default_transaction_read_only=on'), 'ok', %writes);
 
 my $standby = init_standby($node, 'standby');
 $standby->start;
-call_each('standby', WalTune::Client->new($standby), 'ok', %writes);
+call_each('standby', WalTune::Session->new($standby), 'ok', %writes);
 $standby->stop;
 
 my $patched = is_available($node, 'sequence_logging');
@@ -213,6 +213,6 @@ test_single_user_mode();
 
 $node->append_conf('postgresql.conf', "shared_preload_libraries = ''");
 $node->start;
-call_each('no preloading', WalTune::Client->new($node), '55000', map { $_ => 'ok' } 'get_status', @SEQUENCE_FUNCTIONS);
+call_each('no preloading', WalTune::Session->new($node), '55000', map { $_ => 'ok' } 'get_status', @SEQUENCE_FUNCTIONS);
 
 done_testing();

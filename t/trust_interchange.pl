@@ -4,8 +4,8 @@ use strict;
 use warnings FATAL => 'all';
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
 use WalTune::Load;
+use WalTune::Session;
 use WalTune::Shell qw(output_of);
 use WalTune::Test;
 use WalTune::Trial;
@@ -20,7 +20,7 @@ sub start_as
 	local $ENV{PATH} = $kind eq 'stock' ? "$stock/bin:$ENV{PATH}" : $ENV{PATH};
 	$kind eq 'stock' ? write_switches($node) : draw_switches($node);
 	$node->start;
-	my $patched = WalTune::Client->new($node)->value("SELECT available FROM waltune.status WHERE feature = 'fast_sync'");
+	my $patched = WalTune::Session->new($node)->value("SELECT available FROM waltune.status WHERE feature = 'fast_sync'");
 	BAIL_OUT("the server that started is not $kind") if ($patched eq 't') != ($kind eq 'patched');
 	return;
 }
@@ -81,7 +81,7 @@ sub test_point_in_time_recovery
 	$primary->backup('archived');
 	run_briefly($primary, $load, 'patched');
 	$load->stop;
-	my $client = WalTune::Client->new($primary);
+	my $client = WalTune::Session->new($primary);
 	$client->rows($_) for "SELECT pg_create_restore_point('target')", 'TRUNCATE commits';
 	wait_for_archive($primary, $client->value('SELECT pg_walfile_name(pg_switch_wal())'));
 	is($client->value('SELECT failed_count FROM pg_stat_archiver'), 0, 'archiving never fails');
@@ -89,7 +89,7 @@ sub test_point_in_time_recovery
 
 	my $restored = init_restored($primary, 'restored', 'archived', 'target');
 	start_as('stock', $restored);
-	WalTune::Client->new($restored)->await('SELECT NOT pg_is_in_recovery()');
+	WalTune::Session->new($restored)->await('SELECT NOT pg_is_in_recovery()');
 	is($load->audit($restored), '', 'stock restores the archive of patched to a point in time');
 	return $restored;
 }
@@ -100,7 +100,7 @@ sub test_logical_decoding
 	$node->stop;
 	$node->append_conf('postgresql.conf', 'wal_level = logical');
 	start_as('patched', $node);
-	my $client = WalTune::Client->new($node);
+	my $client = WalTune::Session->new($node);
 	$client->rows($_)
 	  for 'CREATE TABLE earlier AS SELECT key FROM commits',
 	  "SELECT pg_create_logical_replication_slot('slot', 'test_decoding')";
@@ -117,7 +117,7 @@ sub test_logical_decoding
 	is($client->value($decode), $committed, 'patched decodes exactly the committed rows');
 	$node->stop;
 	start_as('stock', $node);
-	is(WalTune::Client->new($node)->value($decode), $committed, 'and so does stock, from the same WAL');
+	is(WalTune::Session->new($node)->value($decode), $committed, 'and so does stock, from the same WAL');
 	return;
 }
 
@@ -142,7 +142,7 @@ sub test_stock_extensions
 	$node->stop;
 	$node->append_conf('postgresql.conf', "shared_preload_libraries = 'pg_waltune, pg_stat_statements'");
 	start_as('patched', $node);
-	my $client = WalTune::Client->new($node);
+	my $client = WalTune::Session->new($node);
 	$client->rows("CREATE EXTENSION $_") for @modules;
 	my $start = $client->value('SELECT pg_current_wal_insert_lsn()');
 	$client->rows($_) for 'CREATE TABLE probe (id serial)', 'INSERT INTO probe DEFAULT VALUES';

@@ -4,9 +4,9 @@ use strict;
 use warnings FATAL => 'all';
 use File::Path qw(remove_tree);
 use Test::More;
-use WalTune::Client;
 use WalTune::Load;
 use WalTune::Processes;
+use WalTune::Session;
 use WalTune::Test;
 use WalTune::Trial;
 
@@ -20,7 +20,7 @@ sub fail_over
 {
 	my ($name, $freeze, %load_options) = @_;
 	my $standby = start_sync_standby($primary, $name);
-	my $receiver = WalTune::Client->new($standby)->value('SELECT pid FROM pg_stat_wal_receiver');
+	my $receiver = WalTune::Session->new($standby)->value('SELECT pid FROM pg_stat_wal_receiver');
 
 	$load->start($primary, %load_options);
 	$load->run_a_while;

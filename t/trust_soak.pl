@@ -5,9 +5,9 @@ use warnings FATAL => 'all';
 use List::Util qw(sum0);
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
 use WalTune::Load;
 use WalTune::Processes;
+use WalTune::Session;
 use WalTune::Trial;
 
 plan skip_all => 'a sanitizer holds on to freed memory' if $ENV{ASAN_OPTIONS};
@@ -24,7 +24,7 @@ my $node = start_trial_node(
 	wal_level => pick(qw(minimal replica)),
 	conf => "max_connections = 300\nmax_prepared_transactions = 300\nshared_buffers = 128MB");
 my $load = WalTune::Load->new($node, clients => $clients);
-my $observer = WalTune::Client->new($node);
+my $observer = WalTune::Session->new($node);
 
 # Private memory in kilobytes, and descriptors, of all the server's processes.
 sub measure

@@ -5,9 +5,9 @@ use warnings FATAL => 'all';
 use Errno qw(EIO ENOSPC);
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
 use WalTune::Faults;
 use WalTune::Processes;
+use WalTune::Session;
 use WalTune::Test;
 use WalTune::Trial;
 
@@ -26,7 +26,7 @@ sub restart_with
 	write_switches($node, wal_writer_delay => '10s', map { (s/^\./waltune./r => $switches{$_}) } keys %switches);
 	$log_offset = -s $node->logfile;
 	$faults->start($node);
-	return (WalTune::Client->new($node), postmaster_pid($node));
+	return (WalTune::Session->new($node), postmaster_pid($node));
 }
 
 # The first client stalls in its flush, and the rest wait behind it. With the
@@ -34,7 +34,7 @@ sub restart_with
 sub commit_behind_stall
 {
 	my ($observer, $call) = @_;
-	my @clients = map { WalTune::Client->new($node) } 1 .. 5;
+	my @clients = map { WalTune::Session->new($node) } 1 .. 5;
 	my $promise = $observer->value("SELECT current_setting('waltune.sequence_logging') <> 'prelog'");
 	# A checkpoint makes the next fetch log, and a new segment cannot end soon.
 	$observer->rows($_) for 'SELECT pg_switch_wal()', 'CHECKPOINT';
@@ -48,7 +48,7 @@ sub commit_behind_stall
 	$clients[4]->send_query($promise eq 't' ? "SELECT nextval('s')" : 'INSERT INTO t VALUES (0)');
 	my $pids = join ',', map { $_->pid } @clients[ 1 .. 4 ];
 	$observer->await("SELECT bool_and(state = 'idle' OR wait_event_type IS NOT NULL AND wait_event_type <> 'Client')
-		AND bool_and(query <> '') FROM pg_stat_activity WHERE pid IN ($pids)");
+		AND bool_and(query !~ 'pg_backend_pid') FROM pg_stat_activity WHERE pid IN ($pids)");
 	return @clients;
 }
 

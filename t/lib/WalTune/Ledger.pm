@@ -6,7 +6,7 @@ use strict;
 use warnings FATAL => 'all';
 use List::Util qw(max);
 use Test::More;
-use WalTune::Client;
+use WalTune::Session;
 
 sub new
 {
@@ -134,7 +134,7 @@ sub _audit_values
 sub audit
 {
 	my ($self, $node, $promise) = @_;
-	my $client = WalTune::Client->new($node);
+	my $client = WalTune::Session->new($node);
 	eval {
 		$self->_audit_values($client);
 		$client->rows("COMMIT PREPARED '$_->[0]'") for $client->rows('SELECT gid FROM pg_prepared_xacts');

@@ -11,13 +11,12 @@ package WalTune::Load;
 use strict;
 use warnings FATAL => 'all';
 use Carp;
-use IO::Select;
-use List::Util qw(max uniq);
+use List::Util qw(uniq);
 use Test::More;
 use Time::HiRes qw(time sleep);
-use WalTune::Client;
 use WalTune::Ledger;
 use WalTune::Operations qw(pick);
+use WalTune::Session qw(answered);
 use WalTune::Wait qw(timeout);
 
 # Creates the tables. The one option is the number of clients.
@@ -82,7 +81,7 @@ sub start
 	for my $table (@{ $self->{tables} })
 	{
 		push @sessions, {
-			client => WalTune::Client->new($node),
+			client => WalTune::Session->new($node),
 			table => $table,
 			# Otherwise every client would nearly always be in a slow operation.
 			mix => @quick && @sessions % 4 ? \@quick : \@mix,
@@ -90,7 +89,7 @@ sub start
 			steps => [],
 		};
 	}
-	$self->{sessions} = { map { $_->{client}->handle => $_ } @sessions };
+	$self->{sessions} = { map { $_->{client} => $_ } @sessions };
 	$self->_send_next($_) for @sessions;
 	return;
 }
@@ -101,18 +100,19 @@ sub _send_next
 	my $steps = $session->{steps};
 	if (!@$steps)
 	{
-		return delete $self->{sessions}{ $session->{client}->handle } if $self->{stopping};
+		return delete $self->{sessions}{ $session->{client} } if $self->{stopping};
 		my $name = shift @{ $session->{opening} } // pick(@{ $session->{mix} });
 		@$steps = $self->{operations}{$name}->($session->{table}, ++$self->{last_number});
 	}
-	$session->{client}->send_query($steps->[0][0]);
+	# One message, so that the server skips the statements after an error.
+	$session->{client}->send_query($steps->[0][0] =~ s/;/\\;/gr);
 	return;
 }
 
 sub _take_reply
 {
 	my ($self, $session, $reply) = @_;
-	return delete $self->{sessions}{ $session->{client}->handle } if $reply->{lost};
+	return delete $self->{sessions}{ $session->{client} } if $reply->{lost};
 
 	my ($sql, $note) = @{ shift @{ $session->{steps} } };
 	if (my $sqlstate = $reply->{sqlstate})
@@ -120,11 +120,11 @@ sub _take_reply
 		$self->{errors}++;
 		my $error = "$sqlstate: $reply->{message}";
 		$self->{ledger}->note_problem("error $error, in: $sql") if !$self->{tolerate} || $error !~ $self->{tolerate};
-		@{ $session->{steps} } = $session->{client}->in_failed_transaction ? ['ROLLBACK'] : ();
+		@{ $session->{steps} } = ['ROLLBACK'];
 	}
 	elsif ($note)
 	{
-		$note->($self->{ledger}, $reply->{rows});
+		$note->($self->{ledger}, $reply->{output});
 	}
 	return $self->_send_next($session);
 }
@@ -148,14 +148,8 @@ sub run_for
 	my $deadline = time + $seconds;
 	while ($self->is_connected && time < $deadline)
 	{
-		my $select = IO::Select->new(map { $_->{client}->handle } values %{ $self->{sessions} });
-		my @ready = $select->can_read(max(0, $deadline - time));
-		for my $handle (@ready)
-		{
-			my $session = $self->{sessions}{$handle};
-			my $reply = $session->{client}->receive;
-			$self->_take_reply($session, $reply) if $reply;
-		}
+		my @ready = answered($deadline - time, map { $_->{client} } values %{ $self->{sessions} });
+		$self->_take_reply($self->{sessions}{$_}, $_->await_reply) for @ready;
 		sleep @ready / $rate if $rate;
 	}
 	return;

@@ -71,7 +71,7 @@ sub _value_step
 	my $sequence = _sequence();
 	return [
 		sprintf($format, $sequence),
-		sub { my ($ledger, $rows) = @_; $ledger->note_value($sequence, $rows->[0][0]); }
+		sub { my ($ledger, $value) = @_; $ledger->note_value($sequence, $value); }
 	];
 }
 

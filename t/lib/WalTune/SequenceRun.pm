@@ -5,8 +5,8 @@ package WalTune::SequenceRun;
 use strict;
 use warnings FATAL => 'all';
 use List::Util qw(any);
-use WalTune::Connection;
 use WalTune::Sequences;
+use WalTune::Session;
 
 # Name => options. None can reach its limit.
 my %SEQUENCES = (up => '', down => 'INCREMENT -3', cached => 'CACHE 7', narrow => 'AS integer CYCLE');
@@ -43,9 +43,9 @@ sub schema
 sub open_connections
 {
 	my ($self, $node, $database) = @_;
-	$self->{observer} = WalTune::Connection->new($node, $database);
+	$self->{observer} = WalTune::Session->new($node, dbname => $database);
 	$self->{clients} =
-	  [ map { { connection => WalTune::Connection->new($node, $database) } } 1 .. $CONNECTIONS ];
+	  [ map { { connection => WalTune::Session->new($node, dbname => $database) } } 1 .. $CONNECTIONS ];
 	for my $client (@{ $self->{clients} })
 	{
 		$self->_end_transaction($client);

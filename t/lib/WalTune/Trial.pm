@@ -9,9 +9,9 @@ use Exporter qw(import);
 use IPC::Run ();
 use PostgreSQL::Test::Utils;
 use Test::More;
-use WalTune::Client;
 use WalTune::Operations qw(pick);
 use WalTune::Processes;
+use WalTune::Session;
 use WalTune::Test;
 
 our @EXPORT = qw(begin_trial report pick start_trial_node write_switches draw_switches
@@ -83,7 +83,7 @@ sub start_trial_node
 		CONF
 	system_or_bail('pg_resetwal', '--wal-segsize=1', $node->data_dir);
 	$node->start;
-	my $client = WalTune::Client->new($node);
+	my $client = WalTune::Session->new($node);
 	$client->rows('CREATE EXTENSION pg_waltune');
 	@available =
 	  grep { $CHOICES{$_} } map { @$_ } $client->rows('SELECT feature FROM waltune.status WHERE available ORDER BY 1');

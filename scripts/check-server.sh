@@ -78,6 +78,9 @@ check_tap() {
 		export STOCK_INSTALLATION
 	fi
 
+	# There, a test fails where it would skip for want of a patch.
+	if [[ -z ${PARTS:-} && $bindir =~ ^"$BUILD"/((pg|test|sanitized)[0-9]+)/bin$ ]]; then export PATCHED_FLAVOR=${BASH_REMATCH[1]}; fi
+
 	as_server_user "$prefix/bin/initdb" --auth=trust --no-sync --no-instructions --lc-messages=C \
 		"$SANDBOX/template" >"$SANDBOX/out/initdb.log" || fail
 	if [ -n "${OLD_INSTALLATION:-}" ]; then OLD_INSTALLATION=$(reachable_prefix "$OLD_INSTALLATION/bin"); fi

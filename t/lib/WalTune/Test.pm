@@ -13,6 +13,9 @@ our @EXPORT = qw(init_node start_node init_standby start_sync_standby init_resto
   wait_until wait_for_archive error_of status_of is_available has_every_patch
   skip_all_unless_available has_injection_points);
 
+my @FEATURES_OF_15 = qw(adaptive_skip fast_sync fast_drop sequence_logging sequence_prelog insert_locks
+  insert_lock_wait group_flush wal_cache spare_segments track_timing);
+
 # init_node(NAME, conf => TEXT, options of Cluster's init...)
 # A stopped cluster that preloads the library. As in core's tests, fsync is off
 # and wal_level is minimal unless allows_streaming is given.
@@ -110,18 +113,32 @@ sub status_of
 	return $node->safe_psql('postgres', "SELECT $columns FROM waltune.status WHERE feature = '$feature'");
 }
 
+# Whether the whole series for this server's major version has the feature.
+sub _is_in_series
+{
+	my ($node, $feature) = @_;
+	return $node->pg_version >= 18 || grep { $_ eq $feature } @FEATURES_OF_15;
+}
+
+# On a server that was built with the whole series, a missing patch is a failure
+# and no reason to skip a test.
 sub is_available
 {
 	my ($node, $feature) = @_;
 	my $available = status_of($node, $feature, 'available');
 	croak "waltune.status has no feature \"$feature\"" if $available eq '';
+	croak "this server must have $feature: " . status_of($node, $feature, 'detail')
+	  if $available ne 't' && $ENV{PATCHED_FLAVOR} && _is_in_series($node, $feature);
 	return $available eq 't';
 }
 
 sub has_every_patch
 {
 	my ($node, $database) = @_;
-	return $node->safe_psql($database // 'postgres', 'SELECT bool_and(available) FROM waltune.status') eq 't';
+	my @missing = grep { _is_in_series($node, $_) } split /\n/,
+	  $node->safe_psql($database // 'postgres', 'SELECT feature FROM waltune.status WHERE NOT available');
+	croak "this server must have @missing" if @missing && $ENV{PATCHED_FLAVOR} && !$node->install_path;
+	return !@missing;
 }
 
 # For a test of a patched server. Call it before the first assertion.
@@ -136,6 +153,11 @@ sub skip_all_unless_available
 	return;
 }
 
-sub has_injection_points { return check_pg_config('#define USE_INJECTION_POINTS 1'); }
+sub has_injection_points
+{
+	my $has_them = check_pg_config('#define USE_INJECTION_POINTS 1');
+	croak 'this server must have injection points' if !$has_them && ($ENV{PATCHED_FLAVOR} // '') eq 'test18';
+	return $has_them;
+}
 
 1;

@@ -74,7 +74,7 @@ check_moving_the_series() {
 	export new_source=$work/release
 	git clone --quiet "build/source/pg$PG_MAJOR.git" "$new_source"
 	sed -i '1i /* the next minor release */' "$new_source/src/backend/access/transam/xlog.c"
-	manual upgrading#minor-release
+	manual patches#minor-release
 	git diff --quiet patches && die "the series did not move"
 	export pg_waltune=$PWD GIT_COMMITTER_NAME=test GIT_COMMITTER_EMAIL=test@invalid
 	cd "$new_source"

@@ -101,7 +101,7 @@ export PG_REGRESS=$pgxs/src/test/regress/pg_regress LC_ALL=C.UTF-8
 mkdir -p "$SANDBOX"/{project,out,tmp_check}
 # PostgreSQL 15's test modules log here and cannot be told otherwise.
 ln -s ../out "$SANDBOX/tmp_check/log"
-cp -r "$ROOT"/{t,patches,sql,expected,docs,pg_waltune.conf} "$SANDBOX/project"
+cp -r "$ROOT"/{t,patches,sql,expected,docs,README.md,pg_waltune.conf} "$SANDBOX/project"
 hand_over "$SANDBOX"/{project,out,tmp_check}
 at_exit keep_logs
 

@@ -62,7 +62,7 @@ reload_commit_ms() {
 
 show_skip() {
 	local name pages
-	heading "1. Adaptive WAL skip: reloading a table at wal_level = minimal, +2 ms a sync (simulated)"
+	heading "1. Adaptive WAL skip: reloading a table at wal_level = minimal, +2 ms per sync (simulated)"
 	start_pair $'wal_level = minimal\nmax_wal_senders = 0\nshared_buffers = 1GB' \
 		$'waltune.adaptive_skip = on\nwaltune.fast_sync = on\nwaltune.fast_drop = on'
 	for name in off on; do sql "$name" "CREATE TABLE reloaded (n integer)"; done
@@ -103,12 +103,12 @@ flush_figure() { row "$1" "$(sql off "$2")" "$(sql on "$2")"; }
 
 show_commit() {
 	local name
-	heading "3. Scalable insertion locks and group flush: 4 clients, +2 ms a sync (simulated)"
+	heading "3. Scalable insertion locks and group flush: 4 clients, +2 ms per sync (simulated)"
 	start_pair "" $'waltune.insert_lock_wait = scalable\nwaltune.group_flush = adaptive'
 	for name in off on; do sql "$name" "SELECT waltune.reset_stats()" >/dev/null; done
-	compare "commits a second" commits_per_second
-	flush_figure "commits a flush" "SELECT round(commits::numeric / flushes, 2) FROM waltune.stat_flush"
-	flush_figure "sleeps a commit" "SELECT round(sleeps::numeric / requests, 2) FROM waltune.stat_flush"
+	compare "commits per second" commits_per_second
+	flush_figure "commits per flush" "SELECT round(commits::numeric / flushes, 2) FROM waltune.stat_flush"
+	flush_figure "sleeps per commit" "SELECT round(sleeps::numeric / requests, 2) FROM waltune.stat_flush"
 	discard_nodes
 }
 

@@ -23,7 +23,7 @@ check server stock-server PG_MAJOR=15
 check check-install PG_MAJOR=15 "TESTS=t/install/series.pl t/install/port.pl"
 check check-regress PG_MAJOR=15
 check check-tap PG_MAJOR=15
-check check-manual BLOCK=running-suites#core PG_MAJOR=15
+check check-manual BLOCK=testing#core PG_MAJOR=15
 check trust-world PG_MAJOR=15 SUITES=src/test/recovery
 check check-tap OLD_INSTALLATION="$BUILD/test15" TESTS=t/lifecycle_upgrade.pl
 

@@ -28,7 +28,7 @@ sub is_whole
 		qr/default value for column id of table invoice depends on/, 'and the extension is held in place');
 }
 
-run_manual('upgrading#dump', PWD => $folder);
+run_manual('install#dump', PWD => $folder);
 is_whole('restored', 'pg_restore');
 is($node->safe_psql('restored', "SELECT has_function_privilege('watcher', 'waltune.reset_stats(text)', 'EXECUTE')"),
 	't', "a grant on the extension's function is kept");
@@ -51,7 +51,7 @@ output_of(qw(pg_dump app), "--file=$folder/app.sql");
 output_of(qw(psql --no-psqlrc --set=ON_ERROR_STOP=1 not_preloaded), "--file=$folder/app.sql");
 is_whole('not_preloaded', 'a plain dump, without preloading,');
 
-like($node->safe_psql('app', manual_block('upgrading#update')), qr/^group_flush\|.*not preloaded/m,
+like($node->safe_psql('app', manual_block('install#update')), qr/^group_flush\|.*not preloaded/m,
 	'ALTER EXTENSION UPDATE works');
 
 done_testing();

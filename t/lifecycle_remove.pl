@@ -42,16 +42,16 @@ for my $drop ('DROP EXTENSION pg_waltune', 'DROP EXTENSION IF EXISTS pg_waltune'
 }
 is(defaults_of($node, 'app'), $protected, 'the defaults are still there');
 
-$node->safe_psql($_, manual_block('upgrading#drop')) for qw(app postgres);
+$node->safe_psql($_, manual_block('install#drop')) for qw(app postgres);
 my $plain = $protected =~ s/waltune\.//gr;
 is(defaults_of($node, 'app'), $plain, 'the defaults call nextval again');
 is(insert_everywhere($node, 'app'), '4 4 4 T4', 'and work with the library still loaded');
 
-$node->safe_psql('postgres', manual_block('upgrading#reset'));
+$node->safe_psql('postgres', manual_block('install#reset'));
 is($node->safe_psql('postgres', 'SELECT setconfig FROM pg_db_role_setting'), '{work_mem=5MB}', 'other settings stay');
 
 my $stock_bin = $ENV{STOCK_INSTALLATION} ? "$ENV{STOCK_INSTALLATION}/bin" : output_of(qw(pg_config --bindir));
-run_manual('upgrading#unload', PGDATA => $node->data_dir, stock_bin => $stock_bin);
+run_manual('install#unload', PGDATA => $node->data_dir, stock_bin => $stock_bin);
 my $postmaster = postmaster_pid($node);
 is(readlink "/proc/$postmaster/exe", "$stock_bin/postgres", 'the stock binary runs');
 unlike(slurp_file("/proc/$postmaster/maps"), qr/pg_waltune\.so/, 'without the library');

@@ -38,7 +38,7 @@ $old->stop;
 
 my $sockets = PostgreSQL::Test::Utils::tempdir_short();
 run_manual(
-	'upgrading#pg-upgrade',
+	'install#pg-upgrade',
 	PGSOCKETDIR => $sockets,
 	old_bin => "$old_installation/bin",
 	old_data => $old->data_dir,

@@ -1,4 +1,4 @@
-# The manual's pages on test clusters, other suites, monitoring and limits, word for word.
+# The manual's commands for test clusters, other suites and monitoring, word for word.
 use strict;
 use warnings FATAL => 'all';
 use File::Path qw(make_path);
@@ -9,22 +9,44 @@ use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 use WalTune::Manual qw(manual_block run_manual);
-use WalTune::Shell qw(output_of write_text);
+use WalTune::Shell qw(attempt write_text);
 use WalTune::Test;
 use WalTune::Wait qw(poll_until);
 
 my $node = start_node('main');
 my $patched = has_every_patch($node);
 
+sub test_readme
+{
+	$node->safe_psql('postgres', 'CREATE DATABASE readme');
+	like($node->safe_psql('readme', manual_block('README#create')), qr/^probe_storage\|t\|/m, "the README's SQL lists the features");
+	return;
+}
+
+# As in a bare CI image: no locale, and nothing that says where the server is.
 sub test_test_cluster
 {
-	my $folder = PostgreSQL::Test::Utils::tempdir_short();
-	my %cluster = (PWD => $folder, PGDATA => "$folder/cluster", PGHOST => $folder);
-	my $status = run_manual('test-cluster#create', PWD => $folder);
-	like($status, qr/^ $_ +\| t +\| t /m, "$_ is active in the test cluster") for qw(fast_drop fast_sync adaptive_skip);
-	output_of('psql', "--host=$folder", '--command=CREATE TABLE t (n int); INSERT INTO t VALUES (1); DROP TABLE t');
-	like(run_manual('test-cluster#inspect', %cluster), qr/drop_scans_avoided +\| [1-9]/, 'a drop avoids its scan');
-	run_manual('test-cluster#discard', %cluster);
+	delete local @ENV{ grep { /^(?:LANG|LC_|PG[A-Z])/ } keys %ENV };
+	my $folder = PostgreSQL::Test::Utils::tempdir() . '/my project';
+	make_path($folder);
+	my %cluster = (PWD => $folder, PGDATA => "$folder/cluster");
+	my $output = run_manual('testing#create', PWD => $folder, PGPORT => PostgreSQL::Test::Cluster::get_free_port());
+	like($output, qr/^ $_ +\| t +\| t /m, "$_ is active in the test cluster") for qw(fast_drop fast_sync adaptive_skip);
+
+	my $url = ($output =~ m{^(postgresql://\S+)$}m)[0] // '';
+	if (like($url, qr{//postgres:\w+\@127\.0\.0\.1:\d+/postgres$}, 'the recipe prints a URL that any driver can parse'))
+	{
+		my $answer = sub { (attempt(qw(psql -XAtqw), '--dbname', $_[0], '--command', $_[1]))[1] };
+		is($answer->($url, 'SELECT current_user'), "postgres\n", 'it connects as postgres');
+		is($answer->($url, "SELECT getdatabaseencoding(), length('\xc3\xa9'), upper('\xc3\xa9')"),
+			"UTF8|1|\xc3\x89\n", 'text is UTF8 without LANG');
+		like($answer->($url =~ s/:\w+\@/:wrong\@/r, 'SELECT'), qr/password authentication failed/, 'other local users are kept out');
+
+		$answer->($url, 'CREATE TABLE t (n int); INSERT INTO t VALUES (1); DROP TABLE t');
+		@cluster{qw(PGUSER PGPASSWORD PGHOST PGPORT PGDATABASE)} = $url =~ m{//(\w+):(\w+)\@(.+):(\d+)/(\w+)};
+		like(run_manual('testing#inspect', %cluster), qr/drop_scans_avoided +\| [1-9]/, 'a drop avoids its scan');
+	}
+	run_manual('testing#discard', %cluster);
 	ok(!-e $cluster{PGDATA}, 'the cluster is gone');
 	return;
 }
@@ -49,7 +71,7 @@ sub test_another_extension
 		is(\$node->safe_psql('postgres', q{$settings}), 'minimal|on');});
 
 	delete local @ENV{qw(PGHOST PGPORT TESTDATADIR TESTLOGDIR TESTDIR)};
-	my $output = run_manual('running-suites#extension', PWD => $folder);
+	my $output = run_manual('testing#extension', PWD => $folder);
 	is(slurp_file("$folder/regress.seen"), "replica\ton\nminimal\ton\n", 'pg_regress ran with the switches at both levels');
 	is(scalar(() = $output =~ /^Result: PASS/mg), 2, 'and so did the TAP test');
 	return;
@@ -106,14 +128,15 @@ sub test_exporter
 	return;
 }
 
-sub test_limitations
+sub test_identity_columns
 {
 	$node->safe_psql('postgres',
 		'CREATE TABLE by_identity (id int GENERATED ALWAYS AS IDENTITY); CREATE TABLE by_serial (id serial)');
-	is($node->safe_psql('postgres', manual_block('limitations#identity')), 'by_identity|id', 'identity columns are found');
+	is($node->safe_psql('postgres', manual_block('sequence#identity')), 'by_identity|id', 'identity columns are found');
 	return;
 }
 
+test_readme();
 if ($patched)
 {
 	test_test_cluster();
@@ -121,6 +144,6 @@ if ($patched)
 }
 test_monitoring();
 test_exporter();
-test_limitations();
+test_identity_columns();
 
 done_testing();

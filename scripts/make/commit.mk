@@ -1,4 +1,4 @@
-# The commit part's own checks. See docs/commit.md.
+# The commit part's own checks. See docs/trust.md.
 
 PROJECT_GOALS += check-spin check-threads commit-instructions
 

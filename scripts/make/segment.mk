@@ -1,4 +1,4 @@
-# Checks waltune.advise() against measurements on loop images. See docs/advice.md.
+# Checks waltune.advise() against measurements on loop images. See docs/figures.md.
 
 FILE_SYSTEMS ?= ext4 xfs btrfs
 

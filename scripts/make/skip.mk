@@ -1,4 +1,4 @@
-# The skip part's long test. See docs/skip.md.
+# The skip part's long test. See docs/trust.md.
 
 PROJECT_GOALS += soak-skip
 

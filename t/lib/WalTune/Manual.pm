@@ -10,15 +10,46 @@ use File::Temp qw(tempdir);
 use Test::More;
 use WalTune::Shell qw(attempt read_text);
 
-our @EXPORT_OK = qw(manual_block run_manual manual_table documented_patches);
+our @EXPORT_OK = qw(manual_pages manual_path manual_text current_address manual_block run_manual table_rows
+  manual_table documented_patches no_problems);
+
+# "make check-manual" also accepts these names of pages and blocks.
+my %aliases = (
+	'test-cluster' => 'testing',
+	'running-suites' => 'testing',
+	'upgrading' => 'install',
+	'upgrading#minor-release' => 'patches',
+	'limitations' => 'sequence');
+
+sub manual_pages { return ('README', map { m{^docs/(.*)\.md$} } glob 'docs/*.md'); }
+
+sub manual_path
+{
+	my ($page) = @_;
+	return $page eq 'README' ? 'README.md' : "docs/$page.md";
+}
+
+sub manual_text
+{
+	my ($page) = @_;
+	return read_text(manual_path($page));
+}
+
+sub current_address
+{
+	my ($address) = @_;
+	my ($page, $name) = $address =~ /^(.+)#(.+)$/
+	  or croak "\"$address\" is not of the form PAGE#NAME, such as testing#core";
+	return ($aliases{$address} // $aliases{$page} // $page) . "#$name";
+}
 
 # manual_block('PAGE#NAME')
 sub manual_block
 {
 	my ($address) = @_;
-	my ($page, $name) = split /#/, $address;
-	read_text("docs/$page.md") =~ /^```\w+ \Q$name\E\n(.*?)^```$/ms
-	  or croak "docs/$page.md has no block \"$name\"";
+	my ($page, $name) = split /#/, current_address($address);
+	manual_text($page) =~ /^```\w+ \Q$name\E\n(.*?)^```$/ms
+	  or croak "$page.md has no block \"$name\"";
 	return $1;
 }
 
@@ -34,26 +65,41 @@ sub run_manual
 	return $output;
 }
 
-# manual_table(PAGE, FIRST_HEADING): its rows, as arrays of cells.
+# table_rows(TEXT, FIRST_HEADING): the rows of every such table, as arrays of cells.
+sub table_rows
+{
+	my ($text, $heading) = @_;
+	my @rows = map { split /\n/ } $text =~ /^\| \Q$heading\E \|.*\n\|-.*\n((?:\|.*\n)+)/mg;
+	return map { [ grep { $_ ne '' } split /\s*\|\s*/ ] } @rows;
+}
+
+# manual_table(PAGE, FIRST_HEADING)
 sub manual_table
 {
 	my ($page, $heading) = @_;
-	read_text("docs/$page.md") =~ /^\| \Q$heading\E \|.*\n\|-.*\n((?:\|.*\n)+)/m
-	  or croak "docs/$page.md has no table \"$heading\"";
-	return map { [ grep { $_ ne '' } split /\s*\|\s*/ ] } split /\n/, $1;
+	my @rows = table_rows(manual_text($page), $heading) or croak "$page.md has no table \"$heading\"";
+	return @rows;
 }
 
-# Each setting that needs a patch, without its prefix, and the patch that install.md names for it.
+# Each setting that needs a patch, without its prefix, and the patch that the reference names for it.
 sub documented_patches
 {
 	my %patches;
-	for my $row (manual_table('install', 'Feature'))
+	for my $row (manual_table('reference', 'Setting'))
 	{
-		my ($setting) = $row->[0] =~ /^`waltune\.((?!stat_)\w+)`$/ or next;
-		my ($patch) = $row->[-1] =~ /(\d{4}-[a-z]+)/ or next;
+		my ($setting) = $row->[0] =~ /^`waltune\.(\w+)`$/ or next;
+		my ($patch) = $row->[4] =~ /(\d{4}-[a-z]+)/ or next;
 		$patches{$setting} = $patch;
 	}
 	return %patches;
+}
+
+# Passes if there are none. Each problem says what to change, and where.
+sub no_problems
+{
+	my ($title, @problems) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return ok(!@problems, $title) || diag join "\n", @problems;
 }
 
 1;

@@ -5,7 +5,7 @@ use warnings FATAL => 'all';
 use File::Basename qw(dirname);
 use List::Util qw(any uniq);
 use Test::More;
-use WalTune::Manual qw(manual_pages manual_path manual_text current_address manual_block no_problems);
+use WalTune::Manual qw(manual_pages manual_path manual_text current_address manual_block table_rows no_problems);
 use WalTune::Shell qw(attempt read_text);
 
 # Every fenced block on these pages must have a name, and so a test.
@@ -94,6 +94,21 @@ sub link_problems
 	return map { "The link to $_ leads to no file or heading." }
 	  grep { !leads_somewhere($page, $_) } manual_text($page) =~ /\]\(([^):]+)\)/g;
 }
+
+# The README's results must not be only the flattering ones, nor outlive their measurements.
+sub result_problems
+{
+	my ($results) = manual_text('README') =~ /^## Results\n(.*?)^## /ms or return 'README.md needs a section "Results".';
+	my @problems = map { "Under \"Results\" in README.md, say where \"$_->[0]\" gains nothing." }
+	  grep { @$_ < 3 } table_rows($results, 'Work');
+	push @problems, "Under \"Results\" in README.md, say what $_ means for the gain."
+	  for grep { $results !~ /\Q$_/ } qw(TPC-B shared_buffers);
+	push @problems, "README.md gives a ratio of $_, but no table in docs/figures.md does. Update both."
+	  for grep { manual_text('figures') !~ /\| \Q$_\E\S* / } uniq $results =~ /(\d+\.\d\d)\xc3\x97/g;
+	return @problems;
+}
+
+no_problems('the README says where there is no gain, and agrees with the figures', result_problems());
 
 for my $page (manual_pages())
 {

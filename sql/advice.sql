@@ -15,9 +15,9 @@ WHERE feature IS NULL OR advice.setting IS NULL;
 
 SELECT advice.setting FROM advice LEFT JOIN pg_settings ON name = advice.setting
 WHERE (current_value = current_setting(name)
-    AND needs_restart = (context = 'postmaster')
-    AND (command IS NULL) = (recommended = current_value)
-    AND (command IS NULL) = (reason LIKE '%No change is advised.%')) IS NOT TRUE;
+    AND needs_restart = (context = 'postmaster' OR name = 'wal_sync_method')
+    AND (command IS NULL) = (recommended = current_value OR name = 'wal_sync_method')
+    AND (recommended = current_value) = (reason LIKE '%No change is advised.%')) IS NOT TRUE;
 
 -- It changes nothing.
 SELECT name, setting FROM pg_settings EXCEPT TABLE settings_before;

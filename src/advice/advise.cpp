@@ -16,10 +16,16 @@ namespace {
 
 using model::Advice;
 
+// The server accepts it in a reload, but then its processes disagree for a while about who flushes,
+// and a stock WAL receiver stops flushing. Any reload would apply an ALTER SYSTEM, so none is
+// given.
+bool changes_only_while_stopped(const char* name) { return strcmp(name, "wal_sync_method") == 0; }
+
 bool needs_restart(const char* name) {
     if (const pg::Setting* ours = pg::find_setting(name))
         return ours->context == PGC_POSTMASTER;
-    return strcmp(name, "wal_buffers") == 0 || strcmp(name, "shared_buffers") == 0;
+    return changes_only_while_stopped(name) || strcmp(name, "wal_buffers") == 0 ||
+           strcmp(name, "shared_buffers") == 0;
 }
 
 bool alter_system_is_allowed() {
@@ -38,17 +44,29 @@ void add_caveats(Advice& advice) {
         advice.say("allow_alter_system is off: change it in the configuration file.");
 }
 
+void add_steps_while_stopped(Advice& advice) {
+    advice.say("Do not change it on a running server or standby: a reload can leave commits "
+               "unflushed.");
+    if (pg::setting_source(advice.setting) == PGC_S_ARGV)
+        advice.say("Stop the server, and start it with the new value on its command line.");
+    else
+        advice.say("Stop the server, add \"%s = '%s'\" to the end of postgresql.auto.conf, and "
+                   "start it.",
+                   advice.setting, advice.recommended.data());
+}
+
 class Report {
 public:
     explicit Report(FunctionCallInfo fcinfo) : rows_(fcinfo) {}
 
     void add(Advice advice) {
         const char* current = GetConfigOptionByName(advice.setting, nullptr, false);
-        const char* recommended = current;
+        const char* recommended = advice.is_change() ? advice.recommended.data() : current;
         const char* command = nullptr;
-        if (advice.is_change()) {
+        if (advice.is_change() && changes_only_while_stopped(advice.setting)) {
+            add_steps_while_stopped(advice);
+        } else if (advice.is_change()) {
             add_caveats(advice);
-            recommended = advice.recommended.data();
             // One statement, because ALTER SYSTEM cannot share a query string with a reload.
             command = psprintf("ALTER SYSTEM SET %s = %s;", advice.setting,
                                quote_literal_cstr(recommended));

@@ -3,6 +3,7 @@
 #include "advice/evidence.hpp"
 
 #include "advice/truncations.hpp"
+#include "pg/commit_delay.hpp"
 #include "pg/counters.hpp"
 #include "pg/timing.hpp"
 #include "pg/wal.hpp"
@@ -61,6 +62,16 @@ std::int64_t affordable_spares() {
         segment::model::affordable_spares(*free, held, wal_segment_size));
 }
 
+// The worker's share of new segments. Until it misses one, it is taken to keep up.
+double share_made_ahead() {
+    if (!segment::spare_segments.is_on() || segment::worker_obstacle() != nullptr)
+        return 0;
+    const auto missed = static_cast<double>(segment::misses());
+    const auto ahead =
+        static_cast<double>(segment::counters.totals()[segment::Counter::made_ahead]);
+    return missed > 0 ? ahead / (ahead + missed) : 1;
+}
+
 // Reads each buffer's tag without a lock, as a truncation does.
 double time_pool_scan_ms() {
     const pg::Stopwatch stopwatch;
@@ -99,6 +110,7 @@ model::Storage storage_evidence() {
             .fsync = enableFsync,
             .wal_recycle = wal_recycle,
             .wal_init_zero = wal_init_zero,
+            .share_made_ahead = share_made_ahead(),
             .wal_sync_method = segment::server_sync_method(),
             .wal_level_minimal = !XLogIsNeeded(),
             .wal_skip_threshold_kb = wal_skip_threshold};
@@ -121,6 +133,7 @@ model::Segments segment_evidence() {
             .affordable = affordable_spares(),
             .held_back_by_max_wal_size = segment::is_held_back_by_max_wal_size(),
             .worker_obstacle = segment::worker_obstacle(),
+            .bypasses_cache = pg::wal_cache_bypass() != nullptr,
             .drops_from_cache = segment::drops_finished_segments(),
             .have_readers = XLogArchivingActive() || has_wal_senders(),
             .seconds = static_cast<double>(pg::current_timestamp() - totals.reset_at) / 1e6,
@@ -169,6 +182,7 @@ model::Commits commit_evidence() {
             .scalable_wait = is_on("waltune.insert_lock_wait"),
             .adaptive_flush = has_value("waltune.group_flush", "adaptive"),
             .fsync = enableFsync,
+            .commit_delay = CommitDelay,
             .lock_acquisitions = acquisitions,
             .lock_sleeps = lock_sleeps,
             .flush_requests = requests,

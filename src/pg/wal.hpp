@@ -21,6 +21,24 @@ inline int flag_of_open_methods() {
 #endif
 }
 
+// What debug_io_direct adds to the flags with which the server opens each kind of file. A
+// standby's WAL receiver always writes through the cache.
+#if PG_VERSION_NUM >= 160000
+inline int flag_for_writing_wal() {
+    return (io_direct_flags & IO_DIRECT_WAL) != 0 && !RecoveryInProgress() ? PG_O_DIRECT : 0;
+}
+inline int flag_for_filling_wal() {
+    return (io_direct_flags & IO_DIRECT_WAL_INIT) != 0 ? PG_O_DIRECT : 0;
+}
+inline int flag_for_writing_data() {
+    return (io_direct_flags & IO_DIRECT_DATA) != 0 ? PG_O_DIRECT : 0;
+}
+#else
+inline int flag_for_writing_wal() { return 0; }
+inline int flag_for_filling_wal() { return 0; }
+inline int flag_for_writing_data() { return 0; }
+#endif
+
 // Why WAL is written past the OS cache, and the cure; or null if it is not.
 inline const char* wal_cache_bypass() {
 #if PG_VERSION_NUM >= 160000
@@ -34,26 +52,22 @@ inline const char* wal_cache_bypass() {
     return nullptr;
 }
 
-// Shows the making of a segment in pg_stat_io, where that view covers WAL.
-class SegmentIoReport {
-public:
+// Shows the making of a segment in pg_stat_io, where that view covers WAL, as the server does: one
+// write and one fsync for each file, however many calls those took.
+inline void report_segment_made([[maybe_unused]] std::uint64_t bytes,
+                                [[maybe_unused]] std::uint64_t write_ns,
+                                [[maybe_unused]] std::uint64_t sync_ns) {
 #if PG_VERSION_NUM >= 180000
-    void begin() { start_ = pgstat_prepare_io_time(track_wal_io_timing); }
-    void wrote(std::uint64_t bytes) const {
-        pgstat_count_io_op_time(IOOBJECT_WAL, IOCONTEXT_INIT, IOOP_WRITE, start_, 1, bytes);
-    }
-    void synced() const {
-        pgstat_count_io_op_time(IOOBJECT_WAL, IOCONTEXT_INIT, IOOP_FSYNC, start_, 1, 0);
-        pgstat_report_stat(true);
-    }
-
-private:
-    instr_time start_{};
-#else
-    void begin() {}
-    void wrote(std::uint64_t) const {}
-    void synced() const {}
+    const auto count = [](IOOp operation, std::uint64_t amount, std::uint64_t ns) {
+        instr_time start = pgstat_prepare_io_time(track_wal_io_timing);
+        if (!INSTR_TIME_IS_ZERO(start))
+            start.ticks -= static_cast<int64>(ns);
+        pgstat_count_io_op_time(IOOBJECT_WAL, IOCONTEXT_INIT, operation, start, 1, amount);
+    };
+    count(IOOP_WRITE, bytes, write_ns);
+    count(IOOP_FSYNC, 0, sync_ns);
+    pgstat_report_stat(true);
 #endif
-};
+}
 
 } // namespace waltune::pg

@@ -54,6 +54,8 @@ constinit pg::Setting wal_cache{
 };
 
 bool drops_finished_segments() {
+    if (pg::wal_cache_bypass() != nullptr)
+        return false;
     const auto policy = wal_cache.as<CachePolicy>();
     return policy == CachePolicy::drop || (policy == CachePolicy::automatic && !XLogIsNeeded());
 }

@@ -24,9 +24,16 @@ public:
     static void remove();
 
 private:
+    bool write(const char* data, int bytes, int offset);
+    bool write_segment_size();
+    // Makes a call that waits for the disk and returns 0 or -1.
+    template <typename Call> bool sync(Call call);
+
     int descriptor_ = -1;
+    bool zero_filled_ = false;
     int written_ = 0;
-    pg::SegmentIoReport io_;
+    std::uint64_t write_ns_ = 0;
+    std::uint64_t sync_ns_ = 0;
 };
 
 } // namespace waltune::segment

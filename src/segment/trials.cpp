@@ -40,11 +40,11 @@ bool takes_flag_of_open_methods() {
 
 // Aligned, as direct I/O needs.
 char* allocate_pages(int bytes) {
-    return reinterpret_cast<char*>(TYPEALIGN(XLOG_BLCKSZ, palloc(bytes + XLOG_BLCKSZ)));
+    return reinterpret_cast<char*>(TYPEALIGN(XLOG_BLCKSZ, palloc0(bytes + XLOG_BLCKSZ)));
 }
 
 bool is_supported(SyncMethod method) {
-    if (method == SyncMethod::open_datasync || method == SyncMethod::open_sync)
+    if (flushes_as_it_writes(method))
         return takes_flag_of_open_methods();
 #ifdef F_FULLFSYNC
     return true;
@@ -55,11 +55,15 @@ bool is_supported(SyncMethod method) {
 
 constexpr int create_flags = O_RDWR | O_CREAT | O_EXCL;
 
+TrialFile open_segment(const char* path, SyncMethod method) {
+    return {path, O_RDWR | pg::flag_for_writing_wal(), method};
+}
+
 } // namespace
 
 Trials::Trials(int file_bytes, SyncMethod server_method)
-    : file_bytes_(file_bytes), server_method_(server_method),
-      zeros_(static_cast<char*>(palloc0(file_bytes))), noise_(allocate_pages(file_bytes)) {
+    : file_bytes_(file_bytes), server_method_(server_method), zeros_(allocate_pages(file_bytes)),
+      noise_(allocate_pages(file_bytes)) {
     // A file system that compresses would store anything simpler for nothing.
     pg_prng_state random;
     pg_prng_seed(&random, file_bytes);
@@ -81,7 +85,7 @@ void Trials::remove_files() {
 
 double Trials::make_wal_file(const char* path, bool zero_fill) {
     const pg::Stopwatch stopwatch;
-    const TrialFile file(path, create_flags);
+    const TrialFile file(path, create_flags | (zero_fill ? pg::flag_for_filling_wal() : 0));
     if (zero_fill)
         file.write(zeros_, file_bytes_, 0);
     else
@@ -94,7 +98,7 @@ double Trials::make_wal_file(const char* path, bool zero_fill) {
 }
 
 double Trials::walk_with(SyncMethod method) {
-    const TrialFile file(recycled_path, O_RDWR, method);
+    const TrialFile file = open_segment(recycled_path, method);
     int flushes = 0;
     const pg::Stopwatch stopwatch;
     for (model::FlushPattern pattern(file_bytes_); const auto write = pattern.next(); flushes++) {
@@ -113,9 +117,9 @@ void Trials::compare_kinds_of_file(model::ProbeResult& result) {
 
     result[Trial::make_zero_filled].add(make_wal_file(zero_filled_path, true));
     result[Trial::make_sparse].add(make_wal_file(sparse_path, false));
-    const std::array files{TrialFile(recycled_path, O_RDWR, server_method_),
-                           TrialFile(zero_filled_path, O_RDWR, server_method_),
-                           TrialFile(sparse_path, O_RDWR, server_method_)};
+    const std::array files{open_segment(recycled_path, server_method_),
+                           open_segment(zero_filled_path, server_method_),
+                           open_segment(sparse_path, server_method_)};
 
     std::array<double, kinds.size()> elapsed{};
     int flushes = 0;
@@ -136,7 +140,7 @@ void Trials::compare_kinds_of_file(model::ProbeResult& result) {
 }
 
 double Trials::write_in_bulk() {
-    const TrialFile file(recycled_path, O_RDWR, server_method_);
+    const TrialFile file = open_segment(recycled_path, server_method_);
     const pg::Stopwatch stopwatch;
     file.write(noise_, file_bytes_, 0);
     file.flush();
@@ -146,7 +150,7 @@ double Trials::write_in_bulk() {
 }
 
 double Trials::make_data_file(int bytes) {
-    const TrialFile file(data_path, create_flags);
+    const TrialFile file(data_path, create_flags | pg::flag_for_writing_data());
     const pg::Stopwatch stopwatch;
     for (int offset = 0; offset < bytes; offset += model::page_bytes)
         file.write(noise_ + offset, model::page_bytes, offset);

@@ -1,11 +1,12 @@
 // Storage that fails or stalls on demand. Preloaded into a server, this library reads the file
 // named by PG_WALTUNE_FAULT_FILE before each write and each sync. That file holds one rule:
 //
-//     write|sync|writeback  PART_OF_PATH  fail|fail_once|slow|delay|hold  NUMBER
+//     write|sync|writeback  PART_OF_PATH  fail|fail_once|slow|delay|hold|count  NUMBER
 //
 // NUMBER is an errno, or microseconds: `slow` adds that many and `delay` at most that many. `hold`
 // lasts until the rule changes, and then the new one applies. A failure or a hold leaves a line in
-// the server's log.
+// the server's log. `count` only leaves such a line, which says if the file is open for direct I/O;
+// it takes a write through O_SYNC or O_DSYNC for a sync.
 //
 // If PG_WALTUNE_FAULT_PRETEND is set, a sync that succeeds does not reach the device.
 
@@ -44,6 +45,16 @@ bool path_contains(int descriptor, const char* part) {
            std::strstr(path.data(), part) != nullptr;
 }
 
+bool is_open_with(int descriptor, int flag) { return (fcntl(descriptor, F_GETFL) & flag) != 0; }
+
+bool applies_to(const Rule& rule, std::string_view call, int descriptor) {
+    const bool counts_syncs = rule.action.data() == std::string_view("count") &&
+                              rule.call.data() == std::string_view("sync");
+    return (call == rule.call.data() ||
+            (counts_syncs && call == "write" && is_open_with(descriptor, O_DSYNC))) &&
+           path_contains(descriptor, rule.path.data());
+}
+
 std::optional<Rule> rule_for(std::string_view call, int descriptor) {
     const int file = open(rule_file(), O_RDONLY | O_CLOEXEC);
     if (file < 0)
@@ -56,7 +67,7 @@ std::optional<Rule> rule_for(std::string_view call, int descriptor) {
     if (has_text &&
         std::sscanf(text.data(), "%127s %127s %127s %127s", rule.call.data(), rule.path.data(),
                     rule.action.data(), rule.number.data()) == 4 &&
-        call == rule.call.data() && path_contains(descriptor, rule.path.data()))
+        applies_to(rule, call, descriptor))
         return rule;
     return std::nullopt;
 }
@@ -83,6 +94,11 @@ int injected_error(std::string_view call, int descriptor) {
         const long number = std::strtol(rule->number.data(), nullptr, 10);
         if (action == "slow" || action == "delay") {
             pause_for(action == "slow" ? number : any_below(number));
+            break;
+        }
+        if (action == "count") {
+            dprintf(STDERR_FILENO, "storage count: %s%s\n",
+                    is_open_with(descriptor, O_DIRECT) ? "direct " : "", rule->call.data());
             break;
         }
         // Linux reports a failed writeback once, and the next sync succeeds without the data.

@@ -105,6 +105,13 @@ TEST(ActivityAdvice, OnlyStrengthensSequences) {
     EXPECT_EQ(recommended(advise_sequence_prelog(sequences)), "");
 }
 
+TEST(ActivityAdvice, DoesNotTakeCommitDelayForAQueue) {
+    Commits commits{.commit_delay = 100, .flush_requests = 10'000, .flush_sleeps = 15'000};
+    EXPECT_EQ(recommended(advise_group_flush(commits)), "");
+    commits.commit_delay = 0;
+    EXPECT_EQ(recommended(advise_group_flush(commits)), "adaptive");
+}
+
 TEST(ActivityAdvice, AnswersContention) {
     Commits commits{.insert_locks = 8, .lock_acquisitions = 1'000'000, .flush_requests = 10'000};
     EXPECT_EQ(recommended(advise_insert_locks(commits)), "");

@@ -78,6 +78,24 @@ TEST(StorageAdvice, ReachesTheBestPairFromAnyOtherAndStaysThere) {
             }
 }
 
+TEST(StorageAdvice, ChargesCommitsOnlyForTheFillingThatTheyDo) {
+    Storage storage = probed({{Trial::make_zero_filled, 30}, {Trial::sparse, 1.3}});
+    EXPECT_EQ(recommended(advise_wal_init_zero(storage)), "off");
+    storage.share_made_ahead = 0.1;
+    EXPECT_EQ(recommended(advise_wal_init_zero(storage)), "off");
+    storage.share_made_ahead = 1;
+    EXPECT_EQ(recommended(advise_wal_init_zero(storage)), "");
+    storage.wal_init_zero = false;
+    EXPECT_EQ(recommended(advise_wal_init_zero(storage)), "on");
+}
+
+TEST(StorageAdvice, WarnsAgainstReloadingFsyncUnderAnOpenMethod) {
+    Storage storage{.fsync = false};
+    EXPECT_FALSE(says(advise_wal_sync_method(storage), "stopped"));
+    storage.wal_sync_method = SyncMethod::open_datasync;
+    EXPECT_TRUE(says(advise_wal_sync_method(storage), "stopped"));
+}
+
 TEST(StorageAdvice, WarnsThatSparseFilesGiveUpTheirReservation) {
     Storage storage = copying();
     storage.probe->wal = file_system_by_name("xfs");

@@ -127,6 +127,8 @@ Advice advise_wal_cache(const Segments& segments) {
     constexpr double notable_share = 0.01;
 
     Advice advice("waltune.wal_cache");
+    if (segments.bypasses_cache)
+        return advice.say("WAL bypasses the cache, so there is nothing to keep or drop.").keep();
     if (!segments.drops_from_cache)
         return advice.say("Finished segments stay in the cache, which costs commits nothing.")
             .keep();
@@ -248,6 +250,12 @@ Advice advise_group_flush(const Commits& commits) {
     const double sleeps = share(commits.flush_sleeps, commits.flush_requests);
     advice.say("%" PRId64 " requests took %" PRId64 " flushes and slept %.2f times each.",
                commits.flush_requests, commits.flushes, sleeps);
+    if (commits.commit_delay > 0 && commits.fsync)
+        return advice
+            .say("commit_delay = %d overrules adaptive and causes sleeps of its own. To judge the "
+                 "switch, set that to 0, call waltune.reset_stats() and run the load again.",
+                 commits.commit_delay)
+            .keep();
     if (commits.adaptive_flush)
         return advice.say("The present value gathers commits only while that pays.").keep();
     if (commits.flush_requests < fewest_commits)

@@ -22,6 +22,7 @@ struct Segments {
     std::int64_t affordable = INT64_MAX; // within the disk's free space
     bool held_back_by_max_wal_size = false;
     const char* worker_obstacle = nullptr;
+    bool bypasses_cache = false;
     bool drops_from_cache = false;
     // Whether the archiver or a WAL sender may read finished segments.
     bool have_readers = false;
@@ -78,6 +79,7 @@ struct Commits {
     bool scalable_wait = false;
     bool adaptive_flush = false;
     bool fsync = true;
+    int commit_delay = 0;
 
     std::int64_t lock_acquisitions = 0;
     std::int64_t lock_sleeps = 0;

@@ -72,10 +72,11 @@ bool conclude(const Storage& storage, Advice& advice, const char* alternative, c
     return false;
 }
 
-// Milliseconds for a megabyte of WAL, the making of its file included.
+// Milliseconds for a megabyte of WAL, with as much of its file's filling as commits wait for.
 class FileCosts {
 public:
-    explicit FileCosts(const ProbeResult& probe) {
+    explicit FileCosts(const Storage& storage) {
+        const ProbeResult& probe = *storage.probe;
         const double flushes = segment::model::flushes_in(probe.file_bytes);
         const double files = static_cast<double>(megabyte) / probe.file_bytes;
         for (int i = 0; i < probe.rounds(); i++) {
@@ -83,7 +84,8 @@ public:
             // Each kind of segment is created or renamed once, which the probe's small files would
             // exaggerate. Only the zeros grow with the size.
             const double zeros =
-                std::max(time(Trial::make_zero_filled) - time(Trial::make_sparse), 0.0);
+                std::max(time(Trial::make_zero_filled) - time(Trial::make_sparse), 0.0) *
+                (1 - storage.share_made_ahead);
             recycled.add(time(Trial::recycled) * flushes * files);
             zero_filled.add((time(Trial::zero_filled) * flushes + zeros) * files);
             sparse.add(time(Trial::sparse) * flushes * files);
@@ -122,14 +124,23 @@ bool probed_another_method(const Storage& storage, Advice& advice) {
     return true;
 }
 
+void describe_filling(const Storage& storage, Advice& advice) {
+    if (storage.share_made_ahead > 0)
+        advice.say("The segment worker fills %.0f%% of new files, and commits are not charged for "
+                   "those.",
+                   100 * storage.share_made_ahead);
+}
+
 void weigh_recycling(const Storage& storage, Advice& advice) {
-    const FileCosts costs(*storage.probe);
+    const FileCosts costs(storage);
     const bool zero_fill = storage.wal_init_zero != advise_wal_init_zero(storage).is_change();
     const Samples& fresh = costs.of_new_file(zero_fill);
     advice.say("On %s, a megabyte of commits takes %.1f ms in a recycled file and %.1f ms in a "
                "new %s one, over %d rounds.",
                storage.probe->wal.name, costs.recycled.median(), fresh.median(),
                zero_fill ? "zero-filled" : "sparse", fresh.count);
+    if (zero_fill)
+        describe_filling(storage, advice);
     const Ratio ratio =
         storage.wal_recycle ? Ratio(fresh, costs.recycled) : Ratio(costs.recycled, fresh);
     if (conclude(storage, advice, storage.wal_recycle ? "new files" : "recycling", ratio,
@@ -158,12 +169,14 @@ Advice advise_wal_init_zero(const Storage& storage) {
     if (lacks_evidence(storage, advice) || probed_another_method(storage, advice))
         return advice;
 
-    const FileCosts costs(*storage.probe);
+    const FileCosts costs(storage);
     const bool present = storage.wal_init_zero;
-    advice.say("On %s, a megabyte of commits takes %.1f ms in a new zero-filled file, filling "
-               "included, and %.1f ms in a sparse one, over %d rounds.",
-               storage.probe->wal.name, costs.zero_filled.median(), costs.sparse.median(),
+    advice.say("On %s, a megabyte of commits takes %.1f ms in a new zero-filled file%s "
+               "and %.1f ms in a sparse one, over %d rounds.",
+               storage.probe->wal.name, costs.zero_filled.median(),
+               storage.share_made_ahead < 1 ? ", filling included," : "", costs.sparse.median(),
                costs.sparse.count);
+    describe_filling(storage, advice);
     if (conclude(storage, advice, present ? "sparse files" : "zero-filling",
                  Ratio(costs.of_new_file(!present), costs.of_new_file(present)), file_margin))
         advice.change_to(on_or_off(!present));
@@ -175,6 +188,9 @@ Advice advise_wal_init_zero(const Storage& storage) {
 
 Advice advise_wal_sync_method(const Storage& storage) {
     Advice advice("wal_sync_method");
+    if (!storage.fsync && flushes_as_it_writes(storage.wal_sync_method))
+        advice.say("With this method, turn fsync on only while the server is stopped: files that "
+                   "are open at a reload stay unflushed.");
     if (lacks_evidence(storage, advice))
         return advice;
 

@@ -18,6 +18,8 @@ struct Storage {
     bool fsync = true;
     bool wal_recycle = true;
     bool wal_init_zero = true;
+    // Of new segments, by the worker and not inside a commit.
+    double share_made_ahead = 0;
     SyncMethod wal_sync_method = SyncMethod::fdatasync;
     bool wal_level_minimal = false;
     std::int64_t wal_skip_threshold_kb = 2048;

@@ -20,6 +20,10 @@ constexpr const char* name_of(SyncMethod method) {
     return sync_method_names[static_cast<std::size_t>(method)];
 }
 
+constexpr bool flushes_as_it_writes(SyncMethod method) {
+    return method == SyncMethod::open_datasync || method == SyncMethod::open_sync;
+}
+
 std::optional<SyncMethod> sync_method_named(std::string_view name);
 
 enum class Trial : std::uint8_t {

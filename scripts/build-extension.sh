@@ -11,7 +11,7 @@ folder=$BUILD/extension/$name
 build() {
 	mkdir -p "$folder"
 	(cd "$ROOT" && rsync --recursive --checksum --links --perms --delete --exclude='*.[od]' \
-		Makefile pg_waltune.conf pg_waltune.control scripts sql src "$folder/")
+		Makefile pg_waltune.conf pg_waltune.control patches scripts sql src "$folder/")
 	make -C "$folder" -j"$JOBS" --no-print-directory --silent PG_CONFIG="$pg_config" WERROR=1 install
 }
 

@@ -26,7 +26,7 @@ tidy() {
 		;;
 	src/*/model/* | t/unit/*) flags=(-std=c++20 -It/unit/pg_fakes -Isrc) ;;
 	t/threads/*) flags=(-std=c++20 -isystem t/threads/fakes -isystem "$HEADERS/server") ;;
-	*) flags=(-std=c++20 -fno-exceptions -fno-rtti -D_GNU_SOURCE -Isrc -isystem "$HEADERS/server") ;;
+	*) flags=(-std=c++20 -fno-exceptions -fno-rtti -D_GNU_SOURCE -Isrc -isystem build/lint -isystem "$HEADERS/server") ;;
 	esac
 	key=$({
 		clang-tidy --version
@@ -72,6 +72,7 @@ export HEADERS=$BUILD/test$PG_MAJOR/include PASSED
 PASSED=$(cache_dir)/clang-tidy
 mkdir -p "$PASSED"
 if [ -n "$(files '\.cpp$')" ] && [ ! -d "$HEADERS" ]; then "$ROOT/scripts/build-postgres.sh" test; fi
+scripts/interface-headers.sh build/lint "$HEADERS/server"
 export -f tidy
 
 failed=()

@@ -53,6 +53,13 @@ for my $object (split(/\n/, $objects), 'skip_costs()')
 {
 	like(error_of($node, "SELECT * FROM waltune.$object"), qr/\A\z|$reported/, "$object answers or refuses");
 }
+
+my ($version) = slurp_file(glob 'patches/18/0102-*.patch') =~ /FAST_SYNC_API_VERSION (\d+)/;
+write_text("$folder/grown.c", "const unsigned fast_sync_api[256] = {$version, 1024};\n");
+$node->stop;
+output_of('cc', '-shared', '-fPIC', '-o', "$folder/future.so", "$folder/grown.c");
+ok(start_with_future_patches(), 'it starts with an interface that grew and kept its version');
+like(status_of($node, 'fast_sync'), qr/^f\|f\|.*has 1024 bytes in the server and \d+ in this library/, 'and refuses that');
 $node->stop;
 unlike(slurp_file($node->logfile), qr/terminated by signal/, 'no process crashed');
 

@@ -9,12 +9,20 @@ void PatchInfo::look_up() const {
     void* address = dlsym(RTLD_DEFAULT, symbol_);
     if (address == nullptr)
         return;
-    found_version_ = *static_cast<const std::uint32_t*>(address);
-    if (found_version_ == version_)
+    const auto* fields = static_cast<const std::uint32_t*>(address);
+    found_version_ = fields[0];
+    if (found_version_ != version_)
+        return;
+    found_size_ = fields[1];
+    if (found_size_ == size_ || size_ == 0)
         usable_ = address;
 }
 
 const char* PatchInfo::problem() const {
+    if (found_version_ == version_)
+        return psprintf("The interface of the patch \"%s\" has %u bytes in the server and %u in "
+                        "this library, although both have version %u.",
+                        name_, found_size_, size_, version_);
     if (found_version_.has_value())
         return psprintf("The server has interface version %u of the patch \"%s\", and this library "
                         "needs version %u.",

@@ -1,8 +1,12 @@
 // Finding a core patch at run time.
 //
-// A patch exports one struct that begins with a uint32 version. The library looks it up by name and
-// never refers to it directly, because the server binds every symbol before _PG_init could explain
-// what is missing.
+// A patch exports one struct that begins with two uint32s, `version` and `size`. The library looks
+// it up by name and never refers to it directly, because the server binds every symbol before
+// _PG_init could explain what is missing.
+//
+// The struct is declared only in the patch. A part's patches.hpp includes that header as
+// "patched/FOLDER/NAME.h", which the build takes out of the patch file, and names the struct with
+// WALTUNE_PATCH.
 #pragma once
 
 #include "pg/server.hpp"
@@ -12,8 +16,9 @@ namespace waltune::pg {
 class PatchInfo {
 public:
     // `name` is how the patch's file name begins, such as "0101-skip".
-    constexpr PatchInfo(const char* name, const char* symbol, std::uint32_t version)
-        : name_(name), symbol_(symbol), version_(version) {}
+    constexpr PatchInfo(const char* name, const char* symbol, std::uint32_t version,
+                        std::uint32_t size = 0)
+        : name_(name), symbol_(symbol), version_(version), size_(size) {}
 
     const char* name() const { return name_; }
 
@@ -42,8 +47,10 @@ private:
     const char* name_;
     const char* symbol_;
     std::uint32_t version_;
+    std::uint32_t size_;
     mutable bool looked_up_ = false;
     mutable std::optional<std::uint32_t> found_version_;
+    mutable std::uint32_t found_size_ = 0;
     mutable void* usable_ = nullptr;
 };
 
@@ -51,8 +58,17 @@ template <typename Api> class Patch : public PatchInfo {
 public:
     using PatchInfo::PatchInfo;
 
-    // The server's struct, or null if the patch is missing or has another version.
+    // The server's struct, or null if the patch is missing or has another version or size.
     Api* api() const { return static_cast<Api*>(usable()); }
 };
 
+template <typename Api>
+consteval Patch<Api> describe_patch(const char* name, const char* symbol, std::uint32_t version) {
+    static_assert(offsetof(Api, version) == 0 && offsetof(Api, size) == sizeof(version));
+    return {name, symbol, version, sizeof(Api)};
+}
+
 } // namespace waltune::pg
+
+#define WALTUNE_PATCH(name, symbol, version)                                                       \
+    waltune::pg::describe_patch<decltype(symbol)>(name, #symbol, version)

@@ -1,5 +1,6 @@
 #include "skip/commit_hooks.hpp"
 
+#include "pg/hook.hpp"
 #include "pg/pending_deletes.hpp"
 #include "pg/timing.hpp"
 #include "skip/dropped_tablespaces.hpp"
@@ -49,8 +50,19 @@ Tally tally(std::span<const File> files) {
     return tally;
 }
 
-void choose(File* first, int count) {
-    const std::span files(first, count);
+File measure(const PendingSyncFile& file) {
+    return {.pages = file.nblocks,
+            .tablespace = file.tablespace,
+            .relnumber = file.relnumber,
+            .forks = file.nforks,
+            .truncated = file.truncated,
+            .needs_wal = false,
+            .use_wal = file.use_wal};
+}
+
+void choose(PendingSyncFile* pending, int count) {
+    const std::span files(static_cast<File*>(palloc(sizeof(File) * count)), count);
+    std::transform(pending, pending + count, files.begin(), measure);
     const std::span scratch(static_cast<File*>(palloc(files.size_bytes())), count);
     const Situation situation{.adaptive = choosing_adaptively(),
                               .wal_page_limit = wal_page_limit()};
@@ -65,8 +77,14 @@ void choose(File* first, int count) {
     if (commit->plan[shared_slot].number > 0)
         forget_dropped_tablespaces();
     commit->tally = tally(files);
+    for (int i = 0; i < count; i++)
+        pending[i].use_wal = files[i].use_wal;
+    pfree(files.data());
     commit->chosen_at = pg::now_ns();
 }
+
+void note_logged() { commit->logged_at = pg::now_ns(); }
+void note_synced() { commit->synced_at = pg::now_ns(); }
 
 void count(const Commit& ended, std::uint64_t flushed_at) {
     const auto& [wal, fsync] = ended.tally.division;
@@ -137,9 +155,9 @@ void on_transaction_event(XactEvent event, void*) {
 
 void install_commit_hooks() {
     PendingSyncApi* api = choice_patch.api();
-    api->choose_hook = choose;
-    api->logged_hook = [] { commit->logged_at = pg::now_ns(); };
-    api->synced_hook = [] { commit->synced_at = pg::now_ns(); };
+    pg::chain<choose>(api->choose_hook);
+    pg::chain<note_logged>(api->logged_hook);
+    pg::chain<note_synced>(api->synced_hook);
     RegisterXactCallback(on_transaction_event, nullptr);
 }
 

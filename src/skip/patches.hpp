@@ -1,28 +1,19 @@
-// What the skip part's core patches export. The layouts are those of the patches' headers.
+// What the skip part's core patches export.
 #pragma once
 
 #include "pg/patch.hpp"
-#include "skip/model/work.hpp"
+
+extern "C" {
+#include "patched/catalog/pending_sync_api.h"
+#include "patched/storage/fast_drop_api.h"
+#include "patched/storage/fast_sync_api.h"
+}
 
 namespace waltune::skip {
 
-// catalog/pending_sync.h, whose PendingSyncFile is File.
-struct PendingSyncApi {
-    std::uint32_t version;
-    void (*choose_hook)(File* files, int count);
-    void (*logged_hook)();
-    void (*synced_hook)();
-};
-
-// storage/fast_sync.h and storage/fast_drop.h
-struct BufferSearchApi {
-    std::uint32_t version;
-    bool enabled;
-    void (*search_hook)(bool scanned);
-};
-
-inline constinit pg::Patch<PendingSyncApi> choice_patch{"0101-skip", "pending_sync_api", 2};
-inline constinit pg::Patch<BufferSearchApi> sync_patch{"0102-skip", "fast_sync_api", 1};
-inline constinit pg::Patch<BufferSearchApi> drop_patch{"0103-skip", "fast_drop_api", 1};
+inline constinit auto choice_patch =
+    WALTUNE_PATCH("0101-skip", pending_sync_api, PENDING_SYNC_API_VERSION);
+inline constinit auto sync_patch = WALTUNE_PATCH("0102-skip", fast_sync_api, FAST_SYNC_API_VERSION);
+inline constinit auto drop_patch = WALTUNE_PATCH("0103-skip", fast_drop_api, FAST_DROP_API_VERSION);
 
 } // namespace waltune::skip

@@ -30,8 +30,8 @@ const char* why_not_adaptive() {
                     GucSource_Names[pg::setting_source("wal_skip_threshold")]);
 }
 
-template <pg::Patch<BufferSearchApi>& patch> void enable(int on) {
-    if (BufferSearchApi* api = patch.api())
+template <auto& patch> void enable(int on) {
+    if (auto* api = patch.api())
         api->enabled = on != 0;
 }
 

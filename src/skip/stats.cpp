@@ -1,5 +1,6 @@
 #include "skip/stats.hpp"
 
+#include "pg/hook.hpp"
 #include "pg/preload.hpp"
 #include "pg/rowset.hpp"
 #include "pg/timing.hpp"
@@ -9,16 +10,24 @@ namespace waltune::skip {
 
 constinit pg::Counters<Counter> counters;
 
+namespace {
+
+void count_sync(bool scanned) {
+    counters.add(scanned ? Counter::sync_scans : Counter::sync_scans_avoided);
+}
+
+void count_drop(bool scanned) {
+    counters.add(scanned ? Counter::drop_scans : Counter::drop_scans_avoided);
+}
+
+} // namespace
+
 void start_counting() {
     counters.request("skip", "pg_waltune skip counters");
-    if (BufferSearchApi* api = sync_patch.api())
-        api->search_hook = [](bool scanned) {
-            counters.add(scanned ? Counter::sync_scans : Counter::sync_scans_avoided);
-        };
-    if (BufferSearchApi* api = drop_patch.api())
-        api->search_hook = [](bool scanned) {
-            counters.add(scanned ? Counter::drop_scans : Counter::drop_scans_avoided);
-        };
+    if (FastSyncApi* api = sync_patch.api())
+        pg::chain<count_sync>(api->search_hook);
+    if (FastDropApi* api = drop_patch.api())
+        pg::chain<count_drop>(api->search_hook);
 }
 
 WALTUNE_SQL_FUNCTION(waltune_stat_skip) {

@@ -5,7 +5,7 @@ use Cwd qw(getcwd);
 use File::Path qw(make_path);
 use File::Temp qw(tempdir);
 use Test::More;
-use WalTune::Shell qw(attempt write_text);
+use WalTune::Shell qw(attempt output_of read_text write_text);
 
 my $source = getcwd;
 my $scratch = tempdir(CLEANUP => 1);
@@ -64,6 +64,29 @@ make_path("$scratch/include/server");
 write_text("$scratch/include/server/postgres.h", "#include <absent_library.h>\n");
 is_refused('a header that the server needs', qr/absent_library\.h.*Install the development files/,
 	'PG_CONFIG=' . pg_config_answering('--pkgincludedir', "$scratch/include"));
+
+# A server whose copy of an interface was edited.
+my $edited = "$scratch/edited/server/storage/fast_sync_api.h";
+output_of('cp', '-rs', output_of($real_pg_config, '--pkgincludedir'), "$scratch/edited");
+my $edited_server = 'PG_CONFIG=' . pg_config_answering('--pkgincludedir', "$scratch/edited");
+
+sub builds_with_edit
+{
+	my ($edit) = @_;
+	local $_ = read_text("$scratch/first/patched/storage/fast_sync_api.h");
+	$edit->() or BAIL_OUT('the edit changed nothing');
+	unlink $edited;
+	write_text($edited, $_);
+	return make_in("$scratch/first", '--dry-run', $edited_server);
+}
+
+make_in("$scratch/first", '--dry-run');
+like(
+	(builds_with_edit(sub { s/(bool\s+enabled;)/bool other; $1/ }))[1],
+	qr/fast_sync_api\.h differs from the header in 0102-.*raise the version/,
+	'another layout of the same size and version stops the build');
+ok((builds_with_edit(sub { s/Local to/Private to/ }))[0], 'another comment does not');
+ok((builds_with_edit(sub { s/_VERSION \K\d+/9999/ }))[0], 'nor does another version, which is refused at load');
 
 my $no_cxx20 = qr/cannot compile C\+\+20.*CXX=/;
 is_refused('a missing compiler', $no_cxx20, "CXX=$scratch/absent");

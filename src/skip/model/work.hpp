@@ -5,7 +5,7 @@
 
 namespace waltune::skip {
 
-// A new relation file at commit. The layout is that of core's PendingSyncFile.
+// A new relation file at commit.
 struct File {
     std::uint64_t pages;
     std::uint32_t tablespace;

@@ -50,7 +50,7 @@ $(BUILD_DIR)/run/connection.o: OWN_FLAGS = -I$(PG_INCLUDEDIR)
 $(BUILD_DIR)/run/embedded.o: OWN_FLAGS = -DBENCH_VERSION='"$(VERSION)"' -DFSYNC_DELAY_PATH='"$(FSYNC_DELAY)"'
 $(BUILD_DIR)/run/embedded.o: $(FSYNC_DELAY) ../pg_waltune.control
 $(BUILD_DIR)/run/transactions.o: OWN_FLAGS = -O2
-$(BUILD_DIR)/cli/parser.o $(BUILD_DIR)/results/json.o $(TEST_OBJECTS): OWN_FLAGS = -O0
+$(BUILD_DIR)/cli/parser.o $(BUILD_DIR)/results/json.o $(BUILD_DIR)/report/json.o $(TEST_OBJECTS): OWN_FLAGS = -O0
 
 install: $(TOOL)
 	install -D -m 755 $(TOOL) '$(DESTDIR)$(BINDIR)/pg_waltune_bench'

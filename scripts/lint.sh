@@ -48,7 +48,7 @@ forbid() {
 }
 
 check_layers() {
-	local status=0 part sources
+	local status=0 part layer sources
 	mapfile -t sources < <(files '^src/[^/]+/model/')
 	forbid "a model includes only other models and the standard library" \
 		'#\s*include\s*("(?![a-z]+/model/)|<(postgres|[a-z]+/\w+\.h>))' "${sources[@]}" || status=1
@@ -58,6 +58,13 @@ check_layers() {
 		mapfile -t sources < <(files "^src/$part/.*pp$")
 		forbid "src/$part may not include another part" \
 			"#\s*include\s*\"(?!$part/)(skip|sequence|commit|segment|advice)/" "${sources[@]}" || status=1
+	done
+	# Each layer of bench, then those that it may include beside support.
+	for layer in support plan 'results|plan' 'stats|plan|results' 'arms|plan|results' \
+		'run|plan|results|stats|arms' 'report|plan|results|stats'; do
+		mapfile -t sources < <(files "^bench/${layer%%|*}/.*pp$")
+		forbid "bench/${layer%%|*} may include only the layers below it" \
+			"#\s*include\s*\"(?!($layer|support)/)" "${sources[@]}" || status=1
 	done
 	return "$status"
 }

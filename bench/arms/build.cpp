@@ -4,14 +4,15 @@
 
 #include <unistd.h>
 
+#include "arms/installation.hpp"
 #include "arms/source.hpp"
-#include "run/installation.hpp"
-#include "run/progress.hpp"
-#include "run/workspace.hpp"
 #include "support/clock.hpp"
+#include "support/console.hpp"
 #include "support/error.hpp"
 #include "support/proc.hpp"
+#include "support/process.hpp"
 #include "support/units.hpp"
+#include "support/users.hpp"
 
 namespace bench {
 namespace {
@@ -57,10 +58,10 @@ std::map<std::string, std::string> build_environment(const std::string& work) {
 
 class Builder {
 public:
-    Builder(const BuildRequest& request, std::string work, Progress& progress)
+    Builder(const BuildRequest& request, std::string work, Console& console)
         : request_(request), work_(std::move(work)),
           log_(absolute_path(request.out) + '/' + log_name), environment_(build_environment(work_)),
-          progress_(progress) {
+          console_(console) {
         make_folders(request.out);
         write_file(log_, "");
     }
@@ -90,13 +91,13 @@ private:
                          .folder = work_ + '/' + arm,
                          .log = log_});
         while (process.running()) {
-            progress_.show(fmt::format("{} {}: {}", verb, arm, elapsed()));
+            console_.show(fmt::format("{} {}: {}", verb, arm, elapsed()));
             pause_for(0.05);
         }
         if (!process.wait())
             fail("{} {} failed\n{}\nThe whole log is {}", lower_case(verb), arm,
                  quote_tail(up_to_last_error(process.output()), 20), log_);
-        progress_.say(fmt::format("{} {}: done in {}", verb, arm, elapsed()));
+        console_.say(fmt::format("{} {}: done in {}", verb, arm, elapsed()));
     }
 
     // Parallel jobs go on for a while after the one that failed.
@@ -110,7 +111,7 @@ private:
     std::string work_;
     std::string log_;
     std::map<std::string, std::string> environment_;
-    Progress& progress_;
+    Console& console_;
 };
 
 } // namespace
@@ -120,22 +121,22 @@ void build_arms(const BuildRequest& request) {
     const Strings patches = list_patches(request.patches);
     // Not in --out, whose path PostgreSQL's build may be unable to handle.
     const TemporaryFolder work(temporary_parent({}));
-    Progress progress;
+    Console console;
 
     // Patches first: they fail in seconds, and a build takes minutes.
     std::map<std::string, std::string> origins;
     origins["patched"] = export_source(request.source, request.ref, work.path() + "/patched");
     for (const std::string& patch : patches) {
         const std::string warning = apply_patch(patch, work.path() + "/patched");
-        progress.say(warning.empty() ? "Applied " + printable(patch)
-                                     : "warning: " + printable(warning));
+        console.say(warning.empty() ? "Applied " + printable(patch)
+                                    : "warning: " + printable(warning));
         origins["patched"] += " + " + name_of(patch);
     }
     if (request.dry_run)
         return;
     origins["base"] = export_source(request.source, request.ref, work.path() + "/base");
 
-    Builder builder(request, work.path(), progress);
+    Builder builder(request, work.path(), console);
     std::map<std::string, std::string> installations;
     for (const char* arm : {"patched", "base"})
         installations[arm] = builder.build(arm);
@@ -143,7 +144,7 @@ void build_arms(const BuildRequest& request) {
         record_origin(installation, origins[arm]);
         copy_tree(installation, request.out + '/' + arm);
     }
-    progress.say(fmt::format("The arms are {0}/base and {0}/patched", printable(request.out)));
+    console.say(fmt::format("The arms are {0}/base and {0}/patched", printable(request.out)));
 }
 
 } // namespace bench

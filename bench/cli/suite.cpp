@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <memory>
 
+#include "arms/installation.hpp"
 #include "cli/commands.hpp"
 #include "cli/jobs.hpp"
 #include "cli/options.hpp"
 #include "plan/suites.hpp"
 #include "results/store.hpp"
-#include "run/installation.hpp"
 #include "support/error.hpp"
 #include "support/proc.hpp"
 

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "plan/schedule.hpp"
 #include "plan/workload.hpp"
 #include "report/report.hpp"
-#include "run/installation.hpp"
+#include "stats/schedule.hpp"
 #include "support/error.hpp"
 #include "support/units.hpp"
 

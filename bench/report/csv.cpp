@@ -1,4 +1,4 @@
-#include "report/csv.hpp"
+#include "report/data.hpp"
 
 #include <cmath>
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "plan/workload.hpp"
-#include "report/csv.hpp"
+#include "report/data.hpp"
 #include "report/svg.hpp"
 #include "support/error.hpp"
 
@@ -112,7 +112,7 @@ std::string render_report(const std::vector<Results>& all, const ReportOptions& 
     if (options.format == "csv")
         return to_csv(compare_all(all, options));
     if (options.format == "json")
-        return report_to_json(compare_all(all, options));
+        return to_json_report(compare_all(all, options));
     if (options.format == "html")
         return to_html(document_of(all, options));
     if (options.format == "markdown")

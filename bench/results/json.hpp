@@ -1,8 +1,7 @@
-// The JSON of result folders and of the JSON report.  docs/bench.md describes both.
+// The JSON of result folders, which docs/bench.md describes.
 #pragma once
 
 #include "results/results.hpp"
-#include "stats/comparison.hpp"
 
 namespace bench {
 
@@ -19,11 +18,5 @@ Strings suite_from_json(const std::string& text);
 
 // The names of the fields in which two experiments differ.
 Strings differences(const Experiment& one, const Experiment& other);
-
-struct ComparedResults {
-    const Results* results;
-    std::vector<Comparison> comparisons;
-};
-std::string report_to_json(const std::vector<ComparedResults>& experiments);
 
 } // namespace bench

@@ -33,6 +33,11 @@ struct Build {
     bool operator==(const Build&) const = default;
 };
 
+// Without those that only warn or name a path.
+std::string compiler_flags(const Build& build);
+bool has_assertions(const Build& build);
+bool is_unoptimised(const Build& build);
+
 struct Environment {
     std::string tool;
     std::string command;

@@ -5,11 +5,12 @@
 
 #include <sys/utsname.h>
 
+#include "arms/installation.hpp"
 #include "run/embedded.hpp"
-#include "run/installation.hpp"
-#include "run/workspace.hpp"
 #include "support/error.hpp"
 #include "support/proc.hpp"
+#include "support/process.hpp"
+#include "support/users.hpp"
 
 namespace bench {
 namespace {

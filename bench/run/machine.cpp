@@ -5,8 +5,8 @@
 
 #include <sys/resource.h>
 
+#include "arms/installation.hpp"
 #include "run/cluster.hpp"
-#include "run/installation.hpp"
 #include "support/error.hpp"
 #include "support/proc.hpp"
 #include "support/units.hpp"

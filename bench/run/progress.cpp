@@ -2,10 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "plan/workload.hpp"
 #include "support/clock.hpp"
@@ -28,9 +24,6 @@ double guess_run_seconds(const Experiment& experiment, const Workload& workload,
            clients * connection + untimed_work;
 }
 
-// Nothing here may end an experiment, not even a closed terminal.
-void put(const std::string& text) { (void)std::fputs(text.c_str(), stderr); }
-
 } // namespace
 
 double seconds_left(const Experiment& experiment, const std::vector<Run>& runs) {
@@ -50,20 +43,6 @@ double seconds_left(const Experiment& experiment, const std::vector<Run>& runs) 
     return seconds;
 }
 
-Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
-
-Progress::~Progress() { clear(); }
-
-void Progress::clear() const {
-    if (on_terminal_)
-        (void)std::fputs("\r\033[K", stderr);
-}
-
-void Progress::say(const std::string& line) {
-    clear();
-    put(line + '\n');
-}
-
 void Progress::begin_run(const Experiment& experiment, const std::vector<Run>& runs,
                          const Slot& slot) {
     const size_t missing = missing_runs(experiment, runs).size();
@@ -72,7 +51,7 @@ void Progress::begin_run(const Experiment& experiment, const std::vector<Run>& r
     subject_ =
         fmt::format("{}: {}", describe(experiment, slot.cell), experiment.arms[slot.arm].name);
     expected_end_ = monotonic_time() + seconds_left(experiment, runs) + seconds_later_;
-    last_drawn_ = 0;
+    allow_redraw();
     tick();
 }
 
@@ -84,18 +63,8 @@ std::string Progress::status() const {
 
 void Progress::tick() { show(status()); }
 
-void Progress::show(const std::string& line) {
-    if (!on_terminal_ || monotonic_time() < last_drawn_ + 1)
-        return;
-    last_drawn_ = monotonic_time();
-    winsize size{};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    clear();
-    put(wrap(line, size.ws_col > 1 ? size.ws_col - 1U : 79U).front());
-}
-
 void Progress::end_run(const std::string& outcome) {
-    if (!on_terminal_)
+    if (!on_terminal())
         say(fmt::format("{}: {}", status(), outcome));
 }
 

@@ -1,37 +1,27 @@
 // How long experiments should take, and how far they have come, on standard error.
 #pragma once
 
-#include "plan/schedule.hpp"
+#include "stats/schedule.hpp"
+#include "support/console.hpp"
 
 namespace bench {
 
 // From the plan, and from the runs so far once there are some.
 double seconds_left(const Experiment& experiment, const std::vector<Run>& runs);
 
-class Progress {
+class Progress : public Console {
 public:
-    Progress();
-    Progress(const Progress&) = delete;
-    Progress& operator=(const Progress&) = delete;
-    ~Progress();
-
     // The length of the experiments that will follow the present one.
     void set_seconds_later(double seconds) { seconds_later_ = seconds; }
-    void say(const std::string& line);
-    // A line that the next one replaces; only on a terminal, and once a second.
-    void show(const std::string& line);
     void begin_run(const Experiment& experiment, const std::vector<Run>& runs, const Slot& slot);
     void tick();
     void end_run(const std::string& outcome);
 
 private:
     std::string status() const;
-    void clear() const;
 
-    bool on_terminal_;
     double seconds_later_ = 0;
     double expected_end_ = 0;
-    double last_drawn_ = 0;
     std::string count_;
     std::string subject_;
 };

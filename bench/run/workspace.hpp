@@ -3,14 +3,9 @@
 
 #include "plan/experiment.hpp"
 #include "support/process.hpp"
+#include "support/users.hpp"
 
 namespace bench {
-
-// Empty for the present user. PostgreSQL refuses to run as root, whose default is "nobody".
-std::optional<Owner> server_user(const std::string& name);
-// A place whose path suits a socket, and where that user can run programs.
-std::string temporary_parent(const std::optional<Owner>& user);
-bool can_enter(const std::string& folder, const std::optional<Owner>& user);
 
 class Workspace {
 public:

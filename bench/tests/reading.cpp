@@ -4,7 +4,6 @@
 
 #include "plan/suites.hpp"
 #include "plan/workload.hpp"
-#include "run/installation.hpp"
 #include "run/transactions.hpp"
 #include "support/units.hpp"
 #include "tests/fixtures.hpp"

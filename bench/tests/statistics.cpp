@@ -5,8 +5,8 @@
 
 #include <gtest/gtest.h>
 
-#include "plan/schedule.hpp"
 #include "stats/comparison.hpp"
+#include "stats/schedule.hpp"
 #include "tests/fixtures.hpp"
 
 namespace bench {

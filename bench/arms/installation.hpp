@@ -9,9 +9,5 @@ namespace bench {
 std::string find_installation(const std::string& given_path);
 void record_origin(const std::string& installation, const std::string& origin);
 Build describe_build(const std::string& installation);
-// Without those that only warn or name a path.
-std::string compiler_flags(const Build& build);
-bool has_assertions(const Build& build);
-bool is_unoptimised(const Build& build);
 
 } // namespace bench

@@ -1,4 +1,4 @@
-#include "run/installation.hpp"
+#include "arms/installation.hpp"
 
 #include "support/error.hpp"
 #include "support/process.hpp"
@@ -48,24 +48,6 @@ Build describe_build(const std::string& installation) {
             .configure = ask_pg_config(installation, "--configure"),
             .cflags = ask_pg_config(installation, "--cflags"),
             .fingerprint = fingerprint};
-}
-
-std::string compiler_flags(const Build& build) {
-    Strings flags = split(build.cflags, ' ');
-    std::erase_if(flags, [](const std::string& flag) {
-        return flag.empty() || flag.starts_with("-W") || contains(flag, "/");
-    });
-    return join(flags, " ");
-}
-
-bool has_assertions(const Build& build) { return contains(build.configure, "--enable-cassert"); }
-
-bool is_unoptimised(const Build& build) {
-    std::string level;
-    for (const std::string& flag : split(build.cflags, ' '))
-        if (flag.starts_with("-O"))
-            level = flag;
-    return level == "-O0" || level == "-Og";
 }
 
 } // namespace bench

@@ -1,4 +1,4 @@
-#include "plan/schedule.hpp"
+#include "stats/schedule.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,0 +1,38 @@
+// Results as JSON values. Slow to compile, so only the files that write JSON include it.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "results/results.hpp"
+
+namespace bench {
+
+// A field that a later release adds must be read with a default, or the version must rise.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Arm, name, path, settings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cell, clients, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Experiment, title, arms, settings, workload, script, setup,
+                                   protocol, clients, sizes, scale, rate, rate_share,
+                                   background_clients, pairs, seconds, warm_up,
+                                   warm_up_transactions, budget, seed, fsync_delay, sync_standby,
+                                   prefill_wal, initdb_options, data_dir, wal_dir, server_cpus,
+                                   client_cpus, threads, pgbench, user, metric, more_metrics,
+                                   margin, peers, crossing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, origin, configure, cflags, fingerprint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, tool, command, date, cpu, cpus, memory, system,
+                                   data_file_system, wal_file_system, pgbench, builds, warnings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, cell, arm, round, started, elapsed, failure, figures, waits,
+                                   counters, timeline_step, timeline, warnings)
+
+using Json = nlohmann::json;
+
+constexpr int format_version = 1;
+
+inline std::string dump(const Json& json, int indent) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+inline Json json_document(const std::string& kind) {
+    return {{"format", "pg_waltune_bench " + kind}, {"version", format_version}};
+}
+
+} // namespace bench

@@ -2,12 +2,8 @@
 # bench-advice.sh TYPE [OPTION...]: with WAL on a loop image of that file system,
 # prints the probe and its advice, then measures the four combinations of
 # wal_recycle and wal_init_zero. The options go to "pg_waltune_bench run".
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/sandbox.sh
-. "$ROOT/scripts/sandbox.sh"
-# shellcheck source=scripts/nodes.sh
-. "$ROOT/scripts/nodes.sh"
+. "$ROOT/scripts/clusters.sh"
 
 [ $# -gt 0 ] || die "usage: bench-advice.sh ext4|xfs|btrfs [OPTION...]"
 type=$1
@@ -19,19 +15,14 @@ PATH=$PATH:/usr/sbin:/sbin
 is_root || die "mounting an image takes root" "Run this as root."
 command -v "mkfs.$type" >/dev/null || die "there is no mkfs.$type" "Install it, or name another file system."
 
-unmount_disk() {
-	stop_sandbox_servers
-	umount --lazy "$disk"
-}
-
 make_throwaway_sandbox
-BIN=$(reachable_prefix "$server/bin")/bin
+BIN=$(reachable "$server")/bin
 disk=$SANDBOX/disk
 mkdir "$disk"
 truncate --size=4G "$disk.image"
 "mkfs.$type" -q "$disk.image" >/dev/null
 mount -o loop,nosuid,nodev "$disk.image" "$disk"
-at_exit unmount_disk
+at_exit umount --lazy "$disk"
 hand_over "$disk"
 
 init_node probed "shared_preload_libraries = 'pg_waltune'"
@@ -42,7 +33,7 @@ start_node probed
 sql probed "CREATE EXTENSION pg_waltune" "\pset format aligned" "\pset tuples_only off" "\timing on" \
 	"SELECT * FROM waltune.probe_storage()" "\timing off" "\pset format unaligned" \
 	"SELECT setting, recommended, reason FROM waltune.advise() WHERE setting ~ '^wal_(recycle|init|sync)'"
-control_node probed stop
+stop_servers_in "$SANDBOX" INT
 
 rm -rf "$results"
 mkdir -p "$(dirname "$results")"

@@ -2,7 +2,6 @@
 # build-bench.sh [check [TEST...]]: builds pg_waltune_bench and installs it in
 # the patched server; "check" also runs its tests there. With
 # SANITIZE=address,undefined, "check" tests a build of its own and installs nothing.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 folder=$BUILD/bench

@@ -1,9 +1,7 @@
 #!/usr/bin/env bash
 # Writes a relocatable archive of the patched server, the extension and
 # pg_waltune_bench to build/dist, and prints its path.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/packaging.sh
 . "$ROOT/scripts/packaging.sh"
 
 [ -z "${PARTS:-}" ] || die "a bundle has the whole series" "Run it without PARTS."

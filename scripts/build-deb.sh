@@ -1,9 +1,7 @@
 #!/usr/bin/env bash
 # Builds a Debian package of the extension for each major version that the
 # system supports, in build/dist, and prints their paths.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/packaging.sh
 . "$ROOT/scripts/packaging.sh"
 
 maintainer="${DEBFULLNAME:-The pg_waltune contributors} <${DEBEMAIL:-contributors@pg-waltune.invalid}>"

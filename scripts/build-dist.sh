@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # Writes the source archive, with its META.json, to build/dist and prints its path.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/packaging.sh
 . "$ROOT/scripts/packaging.sh"
 
 # The tracked files as they are now or, in an unpacked archive, all but what a build leaves behind.

@@ -4,13 +4,13 @@
 #
 #   pg       patched and optimised
 #   stock    the same flags, no patches
+#   atomic   the same flags, only the patch for atomic insert positions of 15
+#   each     the same flags, no patches, and only configured: for check-patches.sh
 #   test     patched, with assertions and injection points
 #   partial  as test, for the parts in PARTS beside a whole build
 #   stocktest  as test, no patches
 #   sanitized  as test, under AddressSanitizer and UndefinedBehaviorSanitizer
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/source.sh
 . "$ROOT/scripts/source.sh"
 
 flavor=$1
@@ -28,7 +28,7 @@ run_path='-Wl,-rpath,\$$ORIGIN/../lib:\$$ORIGIN'
 extra_modules=(contrib)
 
 case $flavor in
-pg | stock) options+=("CFLAGS=-O2 -g1" "CXXFLAGS=-O2 -g1") ;;
+pg | stock | atomic | each) options+=("CFLAGS=-O2 -g1" "CXXFLAGS=-O2 -g1") ;;
 test | partial | stocktest | sanitized)
 	flags="-O1 -g"
 	[ "$flavor" != sanitized ] || flags="-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -38,7 +38,7 @@ test | partial | stocktest | sanitized)
 		extra_modules+=(src/test/modules/injection_points)
 	fi
 	;;
-*) die "there is no flavor \"$flavor\"" "Use pg, stock, test, partial, stocktest or sanitized." ;;
+*) die "there is no flavor \"$flavor\"" "The head of scripts/build-postgres.sh lists them." ;;
 esac
 # Last, so that they win. xargs splits them as a shell would, and expands nothing.
 mapfile -t -O "${#options[@]}" options < <(xargs -r printf '%s\n' <<<"${CONFIGURE_OPTIONS:-}")
@@ -75,13 +75,18 @@ install() {
 	rm -rf "$stage"
 }
 
+[[ " ${ALREADY_BUILT:-} " != *" $installation "* ]] || exit 0
 lock "postgres$PG_MAJOR"
 "$ROOT/scripts/install-packages.sh" server
 use_ccache
 use_sanitizers
 import_source
 PATCHES=()
-[[ $flavor == stock* ]] || select_patches
+case $flavor in
+stock* | each) ;;
+atomic) PATCHES=("$SERIES"/0300-*.patch) ;;
+*) select_patches ;;
+esac
 check_out "$tree" "${PATCHES[@]}"
 
 configuration="${options[*]} $run_path $(sha256sum <"$tree/configure")"
@@ -91,6 +96,7 @@ if ! is_current "$tree/.configured" "$configuration"; then
 	step "$name-configure" "Configuring $name" configure
 	echo "$configuration" >"$tree/.configured"
 fi
+[ "$flavor" != each ] || exit 0
 
 source_id=$(checked_out_tree "$tree")
 if ! is_current "$tree.installed" "$source_id" || [ ! -x "$installation/bin/postgres" ]; then

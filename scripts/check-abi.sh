@@ -2,7 +2,6 @@
 # The patched server may add symbols to the stock one, and change nothing that
 # an extension can see. Both need full debug information, which only the test
 # flavor has, so that is built once more without the patches.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 stock=$BUILD/stocktest$PG_MAJOR

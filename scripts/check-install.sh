@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # check-install.sh [TEST...]: the tests in t/install, which need no running server.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 "$ROOT/scripts/build-postgres.sh" stock

@@ -2,11 +2,8 @@
 # check-packages.sh [dist|deb|bundle|clone]...: installs each as the manual says,
 # outside the checkout, and runs the main job on it: the demo on a patched
 # server, and a protected sequence through a failover on a stock one.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/sandbox.sh
-. "$ROOT/scripts/sandbox.sh"
-# shellcheck source=scripts/stock-servers.sh
+. "$ROOT/scripts/clusters.sh"
 . "$ROOT/scripts/stock-servers.sh"
 
 manual() { "$ROOT/scripts/manual.sh" "$1"; }

@@ -1,34 +1,25 @@
 #!/usr/bin/env bash
 # Applies the series a patch at a time. After each, the C files that the patch
 # touches must compile without a warning, with and without assertions.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/source.sh
 . "$ROOT/scripts/source.sh"
 
 tree=$BUILD/trees/each$PG_MAJOR
 
 # compile FILE...
 compile() {
-	local file assertions
+	local assertions
 	make -C "$tree/src/backend" -j"$JOBS" generated-headers
 	for assertions in -DUSE_ASSERT_CHECKING -UUSE_ASSERT_CHECKING; do
-		for file in "$@"; do
-			make -C "$tree/$(dirname "$file")" --what-if="$(basename "$file")" \
-				COPT="-Werror $assertions" "$(basename "$file" .c).o"
-		done
+		printf '%s\n' "$@" | sed -nE 's|(.*)/(.*)\.c$|-C \1 --what-if=\2.c \2.o|p' |
+			xargs -r --max-procs="$JOBS" --max-lines=1 make COPT="-Werror $assertions" -C "$tree"
 	done
 }
 
-configure() { cd "$tree" && ./configure; }
-
+"$ROOT/scripts/build-postgres.sh" each
 lock "postgres$PG_MAJOR"
-"$ROOT/scripts/install-packages.sh" server
 use_ccache
-import_source
 select_patches
-check_out "$tree"
-[ "$tree/config.status" -nt "$tree/configure" ] || step each-configure "Configuring PostgreSQL" configure
 
 applied=()
 for patch in "${PATCHES[@]}"; do

@@ -2,10 +2,8 @@
 # check-server.sh regress|tap|core PG_CONFIG [TEST...]
 # Runs one kind of test on throwaway clusters of that installation. Logs and
 # differences end up in build/logs/KIND-INSTALLATION/.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/sandbox.sh
-. "$ROOT/scripts/sandbox.sh"
+. "$ROOT/scripts/clusters.sh"
 
 kind=$1
 pg_config=$(realpath "$2")
@@ -13,6 +11,7 @@ shift 2
 if [[ $(use_sanitizers && "$pg_config" --cflags) == *-fsanitize=* ]]; then use_sanitizers; fi
 bindir=$("$pg_config" --bindir)
 kept_logs=$LOGS/$kind-$(basename "$(dirname "$bindir")")
+[ "$kind" != core ] || kept_logs+=-${1:-replica}
 
 [ -f "$("$pg_config" --sharedir)/extension/pg_waltune.control" ] ||
 	die "pg_waltune is not installed in $(dirname "$bindir")" "Run \"make PG_CONFIG=$pg_config install\" first."
@@ -74,7 +73,7 @@ check_tap() {
 	if unshare --mount true 2>/dev/null; then private_mounts=(unshare --mount); fi
 
 	if [ -f "$BUILD/stock$PG_MAJOR/lib/pg_waltune.so" ] && [[ $("$pg_config" --version) == "PostgreSQL $PG_MAJOR"* ]]; then
-		STOCK_INSTALLATION=$(reachable_prefix "$BUILD/stock$PG_MAJOR/bin")
+		STOCK_INSTALLATION=$(reachable "$BUILD/stock$PG_MAJOR")
 		export STOCK_INSTALLATION
 	fi
 
@@ -83,7 +82,7 @@ check_tap() {
 
 	as_server_user "$prefix/bin/initdb" --auth=trust --no-sync --no-instructions --lc-messages=C \
 		"$SANDBOX/template" >"$SANDBOX/out/initdb.log" || fail
-	if [ -n "${OLD_INSTALLATION:-}" ]; then OLD_INSTALLATION=$(reachable_prefix "$OLD_INSTALLATION/bin"); fi
+	if [ -n "${OLD_INSTALLATION:-}" ]; then OLD_INSTALLATION=$(reachable "$OLD_INSTALLATION"); fi
 	# Each test drops root by itself: see t/lib/WalTune/Unprivileged.pm.
 	PATH=$prefix/bin:$PATH HOME=$SANDBOX TMPDIR=$SANDBOX PGPORT=65432 \
 		TESTDIR=$SANDBOX TESTDATADIR=$SANDBOX/tmp_check TESTLOGDIR=$SANDBOX/out \
@@ -94,7 +93,7 @@ check_tap() {
 }
 
 make_throwaway_sandbox
-prefix=$(reachable_prefix "$bindir")
+prefix=$(reachable "$bindir/..")
 pgxs=$(dirname "$(as_server_user "$prefix/bin/pg_config" --pgxs)")/../..
 export PG_REGRESS=$pgxs/src/test/regress/pg_regress LC_ALL=C.UTF-8
 

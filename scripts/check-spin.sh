@@ -2,7 +2,6 @@
 # Checks the Promela models in t/spin exhaustively, and that the same check
 # catches each fault that they can plant. With LARGE=1 they have more processes,
 # and take minutes.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 folder=$BUILD/spin

@@ -1,11 +1,8 @@
 #!/usr/bin/env bash
 # check-stock.sh [MAJOR...]: builds, installs and tests the extension with plain
 # PGXS on each stock server, and upgrades the one of 15 to the patched 18.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/sandbox.sh
-. "$ROOT/scripts/sandbox.sh"
-# shellcheck source=scripts/stock-servers.sh
+. "$ROOT/scripts/clusters.sh"
 . "$ROOT/scripts/stock-servers.sh"
 
 tap_tests=(t/status.pl t/install_{stock,interface}.pl t/lifecycle_{dump,remove}.pl t/manual.pl)

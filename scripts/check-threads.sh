@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Runs the patches' flush queue and insertion-lock list with threads for
 # processes, under ThreadSanitizer. SEED seeds the threads' choices.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 folder=build/threads

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs the models' unit tests. GTEST_FILTER picks some of them;
 # SANITIZE=thread or SANITIZE=address,undefined builds them with sanitizers.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 folder=build/unit${SANITIZE:+-${SANITIZE//,/-}}

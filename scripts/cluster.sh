@@ -1,67 +1,48 @@
 #!/usr/bin/env bash
 # cluster.sh start|psql|stop: a local cluster with every switch on. Its data
 # stays from one start to the next, in the folder that build/cluster18 links to.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/sandbox.sh
-. "$ROOT/scripts/sandbox.sh"
-# shellcheck source=scripts/nodes.sh
-. "$ROOT/scripts/nodes.sh"
+. "$ROOT/scripts/clusters.sh"
 
 link=$BUILD/cluster$PG_MAJOR
 SANDBOX=$(readlink "$link" || true)
 BIN=$BUILD/pg$PG_MAJOR/bin
 
 # Once a temporary folder has been swept away, anyone may reuse its name.
-exists() { [ -n "$SANDBOX" ] && [ "$(stat --format=%U:%F "$SANDBOX" 2>/dev/null)" = "$SERVER_USER:directory" ]; }
+exists() { [ ! -L "$SANDBOX" ] && server_user_can -d "$SANDBOX" -a -O "$SANDBOX"; }
 is_running() { exists && postmaster_in "$SANDBOX/local/data" >/dev/null; }
 
-remove_if_unfinished() { [ "$(readlink "$link")" = "$SANDBOX" ] || remove_sandbox; }
-stop_if_unfinished() { [ -n "${started:-}" ] || stop_sandbox_servers; }
-
 start() {
-	local is_new=false
 	"$ROOT/scripts/build.sh" pg
-	if ! exists; then
-		is_new=true
-		make_sandbox
-		at_exit remove_if_unfinished
-	fi
-	at_exit stop_if_unfinished
+	if exists; then at_exit stop_servers_in "$SANDBOX"; else make_throwaway_sandbox; fi
 	rm -rf "$SANDBOX/installations"
-	BIN=$(reachable_prefix "$BIN")/bin
+	BIN=$(reachable "$BIN/..")/bin
 	install --mode=644 "$ROOT/pg_waltune.conf" "$SANDBOX"
-	if $is_new; then init_node local "include '$SANDBOX/pg_waltune.conf'"; fi
+	[ -d "$SANDBOX/local" ] || init_node local "include '$SANDBOX/pg_waltune.conf'"
+	sync --file-system "$SANDBOX"
 	start_node local
-	if $is_new; then sql local "CREATE EXTENSION pg_waltune"; fi
+	[ "$(readlink "$link")" = "$SANDBOX" ] || sql local "CREATE EXTENSION pg_waltune"
 	ln -sfn "$SANDBOX" "$link"
-	started=yes
+	# It is whole, and stays.
+	EXIT_ACTIONS=
 }
 
-describe() {
+case $1 in
+start)
+	is_running || start
 	say "The cluster is running. Its data is in $SANDBOX/local/data"
 	say "  make psql    a prompt; try: TABLE waltune.status;"
 	say "  make stop    stops it and keeps the data"
 	say "Other clients connect with \"$(connection_to local)\"."
-}
-
-case ${1:-} in
-start)
-	is_running || start
-	describe
 	;;
 psql)
 	is_running || die "the cluster is not running" "Run \"make start\" first."
 	exec "$BIN/psql" "$(connection_to local)"
 	;;
 stop)
-	if is_running; then
-		BIN=$(dirname "$(as_server_user readlink "/proc/$(postmaster_in "$SANDBOX/local/data")/exe")")
-		control_node local stop --mode=fast
-		say "Stopped. To discard its data too, remove $SANDBOX"
-	else
-		say "The cluster is not running."
-	fi
+	is_running || { say "The cluster is not running." && exit; }
+	stop_servers_in "$SANDBOX" INT
+	if is_running; then die "the cluster is still shutting down" "Its log is $SANDBOX/local/server.log"; fi
+	say "Stopped. To discard its data too, remove $SANDBOX"
 	;;
-*) die "usage: cluster.sh start|psql|stop" ;;
 esac

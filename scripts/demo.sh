@@ -1,12 +1,8 @@
 #!/usr/bin/env bash
 # Shows each mechanism off beside on, measured on throwaway clusters.
 # DEMO_SERVER names an installation to use in place of build/pg18.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/sandbox.sh
-. "$ROOT/scripts/sandbox.sh"
-# shellcheck source=scripts/nodes.sh
-. "$ROOT/scripts/nodes.sh"
+. "$ROOT/scripts/clusters.sh"
 
 preload="shared_preload_libraries = 'pg_waltune'"
 rounds=3
@@ -48,7 +44,7 @@ start_pair() {
 }
 
 discard_nodes() {
-	stop_sandbox_servers
+	stop_servers_in "$SANDBOX"
 	rm -rf "${SANDBOX:?}"/{off,on,primary,standby}
 }
 
@@ -75,13 +71,15 @@ show_skip() {
 
 id_after_failover() {
 	local insert="INSERT INTO invoice DEFAULT VALUES RETURNING id"
-	init_node primary "$preload" "waltune.sequence_logging = $1"
+	init_node primary "$preload" "waltune.sequence_logging = $1" "synchronous_standby_names = '*'"
 	start_node primary
-	start_sync_standby standby primary
+	as_server_user "$BIN/pg_basebackup" --dbname="$(connection_to primary)" --checkpoint=fast --no-sync \
+		--write-recovery-conf --pgdata=standby/data
+	configure_node standby
+	start_node standby
 	sql primary "CREATE TABLE invoice (id serial PRIMARY KEY)" "$insert" "$insert" "$insert" >/dev/null
-	control_node primary stop --mode=immediate
-	control_node standby promote
-	sql standby "$insert"
+	stop_servers_in "$SANDBOX/primary"
+	sql standby "SELECT FROM pg_promote() OFFSET 1" "$insert"
 	discard_nodes
 }
 
@@ -91,7 +89,6 @@ show_sequence() {
 	off=$(id_after_failover prelog)
 	on=$(id_after_failover per_fetch)
 	row "next id" "$off" "$on"
-	discard_nodes
 }
 
 commits_per_second() {
@@ -118,7 +115,7 @@ shopt -s inherit_errexit
 # Only now: ccache keys its entries by locale, and the other builds share these.
 export LC_ALL=C
 make_throwaway_sandbox
-BIN=$(reachable_prefix "${DEMO_SERVER:-$BUILD/pg$PG_MAJOR}/bin")/bin
+BIN=$(reachable "${DEMO_SERVER:-$BUILD/pg$PG_MAJOR}")/bin
 g++ -O2 -shared -fPIC -o "$SANDBOX/fsync_delay.so" "$ROOT/bench/fsync_delay/fsync_delay.cpp"
 hand_over "$SANDBOX/fsync_delay.so"
 

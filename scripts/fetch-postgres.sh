@@ -2,7 +2,6 @@
 # Prints the path of a verified PostgreSQL $PG_MAJOR tarball. It takes, in this
 # order: PG_TARBALL, the cache, the project's download site, Debian's source
 # package.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 case $PG_MAJOR in

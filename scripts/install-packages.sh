@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # install-packages.sh GROUP...: installs the Debian packages that the groups
 # need and the machine lacks, or prints the one command that would.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 declare -A groups=(

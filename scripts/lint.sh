@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # lint.sh [--format] [FILE...]: runs every linter on the files, or on the whole
 # project. --format rewrites the C++ files instead.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 cd "$ROOT"
 
@@ -10,7 +9,7 @@ if [ "${1:-}" = --format ]; then
 	format=true
 	shift
 fi
-[ $# -gt 0 ] || set -- src t bench scripts .ci
+[ $# -gt 0 ] || set -- src t bench run scripts .ci
 
 # files PATTERN: those of the requested files whose path matches.
 files() { find "${requested[@]}" -type f | grep -E "$1" | sort || true; }
@@ -85,7 +84,7 @@ export -f tidy
 failed=()
 files '\.([ch]pp|h)$' | xargs -r clang-format --dry-run -Werror || failed+=("clang-format (\"make format\" mends it)")
 check_layers || failed+=(layers)
-files '\.sh$|^\.ci/run$' | xargs -r shellcheck --external-sources || failed+=(shellcheck)
+files '\.sh$|^\.ci/run$' | xargs -r shellcheck || failed+=(shellcheck)
 files '\.p[lm]$' | xargs -r perlcritic --quiet --profile .perlcriticrc || failed+=(perlcritic)
 # shellcheck disable=SC2016 # for the inner shell
 files '\.cpp$' | xargs -r -P"$JOBS" -n1 bash -c 'tidy "$1"' - || failed+=(clang-tidy)

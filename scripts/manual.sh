@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # manual.sh PAGE#NAME: runs that block of the manual's shell commands in the
 # current folder, for the tests. What it would do through sudo is only simulated.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 commands=$(cd "$ROOT" && perl -It/lib -MWalTune::Manual=manual_block -e 'print manual_block(@ARGV)' "$1")

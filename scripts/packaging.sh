@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # What the source archive, the Debian packages and the bundle share.
 
 DIST=$BUILD/dist

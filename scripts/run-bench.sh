@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # run-bench.sh OUT SUITE [OPTION...]: runs suites, or continues them if OUT holds
 # a beginning, and leaves their report in OUT in every format, with its plots.
-# shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 out=$1

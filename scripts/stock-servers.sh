@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Private installations of the stock servers that people really use, without
 # the extension, so that installing into them changes nothing on the machine.
 

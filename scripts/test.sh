@@ -1,26 +1,87 @@
 #!/usr/bin/env bash
-# Every check of the patched and the stock PostgreSQL 18, from nothing.
-# shellcheck source=scripts/lib.sh
+# test.sh      every check of the patched and the stock PostgreSQL 18, from nothing
+# test.sh all  then every other major version, the series for 15, each part alone, and the packages
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/checks.sh
-. "$ROOT/scripts/checks.sh"
+. "$ROOT/scripts/source.sh"
+. "$ROOT/scripts/stock-servers.sh"
 
-"$ROOT/scripts/install-packages.sh" server bench test lint
-for flavor in test stock pg; do "$ROOT/scripts/build.sh" "$flavor"; done
+# The tests that GoogleTest, pg_regress or prove says passed, unless a script of ours has summed them up.
+count_passed() {
+	if tail -n 1 "$1" | grep -oP '^[0-9]+(?= passed, 0 failed)'; then return; fi
+	sed -nE -e 's/^\[  PASSED  \] ([0-9]+) tests?\..*/\1/p' -e 's/.*All ([0-9]+) tests passed.*/\1/p' \
+		-e 's/^Files=[0-9]+, Tests=([0-9]+).*/\1/p' "$1" | awk '{ total += $1 } END { print total + 0 }'
+}
 
-check lint
-check check-unit SANITIZE=address,undefined
-check check-spin
-check check-threads
-check check-regress
-check check-regress FLAVOR=stock
-check check-tap
-check check-tap FLAVOR=stock "TESTS=t/status.pl t/install_stock.pl t/install_interface.pl"
-check check-core TESTS=replica
-check check-core TESTS=minimal
-check trust-world "SUITES=src/test/recovery/t/001_stream_rep.pl src/test/recovery/t/018_wal_optimize.pl"
-check trust-patches
-check check-bench
-check check-install
+# check MAKE_ARGUMENT...
+check() {
+	local name="test-$*"
+	name=${name//[^A-Za-z0-9]/-}
+	echo "started make $*" >>"$TALLY"
+	LOG_TAIL=80 step "$name" "make $*" make -C "$ROOT" --no-print-directory "$@"
+	sed -n 's/^.* \(t\/[a-z_0-9]*\.pl\) \.* skipped: /  skipped \1: /p' "$LOGS/$name.log" >&2
+	echo "$(count_passed "$LOGS/$name.log") make $*" >>"$TALLY"
+}
 
-report_checks
+# checks LANES: runs make with each line of the input, that many at a time, whether or not they pass.
+checks() { xargs --max-procs="$1" --max-lines=1 "$0" check || true; }
+
+test_18() {
+	"$ROOT/scripts/install-packages.sh" server bench test lint
+	for flavor in test stock pg; do "$ROOT/scripts/build.sh" "$flavor"; done
+	local -x ALREADY_BUILT="$BUILD/test$PG_MAJOR $BUILD/stock$PG_MAJOR $BUILD/pg$PG_MAJOR"
+	# The TAP tests often wait, and the other checks use that time.
+	checks $((JOBS > 1 ? 2 : 1)) <<-END
+		check-tap
+		lint
+		check-core TESTS=replica
+		check-core TESTS=minimal
+		trust-world "SUITES=src/test/recovery/t/001_stream_rep.pl src/test/recovery/t/018_wal_optimize.pl"
+		check-spin
+		trust-patches
+		check-unit SANITIZE=address,undefined
+		check-threads
+		check-install
+		check-regress
+		check-regress FLAVOR=stock
+		check-tap FLAVOR=stock "TESTS=t/status.pl t/install_stock.pl t/install_interface.pl"
+	END
+	# Alone, because it times servers.
+	checks 1 <<<check-bench
+}
+
+test_others() {
+	checks 1 <<-END
+		$(printf 'check-stock MAJORS=%s\n' 15 16 17 18)
+		server stock-server PG_MAJOR=15
+		check-install PG_MAJOR=15 "TESTS=t/install/series.pl t/install/port.pl"
+		check-regress PG_MAJOR=15
+		check-tap PG_MAJOR=15
+		check-manual BLOCK=testing#core PG_MAJOR=15
+		trust-world PG_MAJOR=15 SUITES=src/test/recovery
+		check-tap OLD_INSTALLATION=$BUILD/test15 TESTS=t/lifecycle_upgrade.pl
+		$(printf 'check-manual BLOCK=patches#partial part=%s\n' "${SERIES_PARTS[@]}")
+		$(printf 'check-packages PACKAGES=%s\n' dist deb bundle clone)
+	END
+}
+
+case ${1:-} in
+check)
+	check "${@:2}"
+	exit
+	;;
+all)
+	[[ $PG_MAJOR = 18 && -z ${PARTS:-} ]] ||
+		die "\"make test-all\" chooses the versions and the parts itself" "Run it without PG_MAJOR and PARTS."
+	conda_client >/dev/null
+	"$ROOT/scripts/install-packages.sh" debian15 deb package-tests exporter
+	;;
+esac
+
+TALLY=$(mktemp)
+export TALLY
+at_exit rm "$TALLY"
+test_18
+[ $# -eq 0 ] || test_others
+awk -v s="$SECONDS" '{ count = $1; $1 = "" } count == "started" { open[$0]; next } { passed += count; delete open[$0] }
+	END { for (name in open) { print "failed:" name; failed++ }
+		printf "%d passed, %d failed, in %d min %d s\n", passed, failed, s / 60, s % 60; exit failed > 0 }' "$TALLY"

@@ -10,4 +10,4 @@ check-threads:
 
 commit-instructions: stock-server
 	@scripts/build.sh pg
-	@scripts/commit-instructions.sh
+	@scripts/callgrind.sh switches

@@ -15,7 +15,8 @@ check-packages:
 	@scripts/check-packages.sh $(PACKAGES)
 
 count-atomics:
-	@scripts/count-atomics.sh
+	@for flavor in stock atomic; do PG_MAJOR=15 scripts/build-postgres.sh $$flavor || exit; done
+	@PG_MAJOR=15 scripts/callgrind.sh atomics
 
 check-manual:
 	@scripts/manual.sh '$(BLOCK)'

@@ -7,8 +7,18 @@ export PG_MAJOR
 FLAVOR ?= test
 CHECKED = build/$(FLAVOR)$(PG_MAJOR)/bin/pg_config
 
-PROJECT_GOALS += server stock-server test-server series-edit series-export demo start psql stop \
+PROJECT_GOALS += help server stock-server test-server series-edit series-export demo start psql stop \
 	test test-all lint format check-unit check-regress check-tap check-core checked-server
+
+help:
+	@printf '%s\n' \
+		'make demo         build the patched PostgreSQL and show each mechanism off and on' \
+		'make server       only build it, in build/pg18, with pg_waltune_run and pg_waltune_bench' \
+		'make start psql   a prompt on a cluster with every switch on; "make stop" stops it' \
+		'make install      the extension alone, into the server that PG_CONFIG names' \
+		'make test         every check; "make check-tap TESTS=t/status.pl" runs one' \
+		'make bench        the benchmarks, patched beside stock' \
+		'' 'The other targets and the variables are in docs/contributing.md.'
 
 server:
 	@scripts/build.sh pg
@@ -33,7 +43,7 @@ test:
 	@scripts/test.sh
 
 test-all:
-	@scripts/test-all.sh
+	@scripts/test.sh all
 
 lint:
 	@scripts/lint.sh $(FILES)

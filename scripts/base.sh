@@ -1,0 +1,29 @@
+# Messages and cleaning up, for every script and for pg_waltune_run.
+
+set -euo pipefail
+
+# What the user's libpq was told is not meant for our clusters.
+CONNECTION_VARIABLES=(PGHOST PGHOSTADDR PGPORT PGUSER PGDATABASE PGDATA PGSERVICE PGSSLMODE PGREQUIRESSL
+	PGGSSENCMODE PGCHANNELBINDING PGREQUIREAUTH PGREQUIREPEER PGTARGETSESSIONATTRS)
+unset PGOPTIONS "${CONNECTION_VARIABLES[@]}"
+
+say() { printf '%s\n' "$*" >&2; }
+
+# die CAUSE [CURE...]
+FAILURE_STATUS=1
+die() {
+	say "error: $1"
+	[ $# -eq 1 ] || printf '  %s\n' "${@:2}" >&2
+	exit "$FAILURE_STATUS"
+}
+
+is_root() { [ "$EUID" -eq 0 ]; }
+
+# at_exit COMMAND...: runs it however the script ends, last registered first.
+EXIT_ACTIONS=
+at_exit() { EXIT_ACTIONS="${*@Q} || true; $EXIT_ACTIONS"; }
+trap 'trap "" INT TERM HUP PIPE; eval "$EXIT_ACTIONS"' EXIT
+trap 'exit 129' HUP
+trap 'exit 130' INT
+trap 'exit 141' PIPE
+trap 'exit 143' TERM

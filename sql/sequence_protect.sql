@@ -129,12 +129,14 @@ SELECT waltune.protect_sequence('kept');
 SELECT waltune.unprotect_sequence(0);
 \echo :LAST_ERROR_SQLSTATE
 SELECT waltune.protect_sequence('other');
-SELECT waltune.protect_sequence(NULL) IS NULL AS strict;
+CREATE TABLE borrower (id bigint DEFAULT nextval('shared'));
+SELECT waltune.protect_sequence(pg_get_serial_sequence('borrower', 'id')) IS NULL AS is_null;
+SELECT waltune.unprotect_sequence(NULL) IS NULL AS is_null;
 BEGIN READ ONLY;
 SELECT waltune.unprotect_sequence('kept_id_seq');
 ROLLBACK;
 
-DROP TABLE kept, identity;
+DROP TABLE kept, identity, borrower;
 DROP SEQUENCE shared, other, unlogged;
 DROP VIEW defaults;
 DROP SCHEMA "Odd ""schema""" CASCADE;

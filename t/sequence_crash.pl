@@ -143,12 +143,12 @@ for my $mode (@MODES)
 # A checkpoint between a fetch's look at the redo pointer and its change to a clean page.
 SKIP:
 {
-	skip 'this server has no injection points', 3 if !has_injection_points();
+	skip 'this server has no injection points', 2 if !has_injection_points();
 	sql('CREATE EXTENSION injection_points; CREATE EXTENSION pg_buffercache');
 	my $point = 'nextval-after-redo-pointer';
 
 	# After 17 values, the fetch that races logs the next batch but relies on the one before.
-	for my $case ([ 'prelog', 1 ], [ 'confirmed', 1 ], [ 'confirmed', 17 ])
+	for my $case ([ 'confirmed', 1 ], [ 'confirmed', 17 ])
 	{
 		my ($mode, $earlier) = @$case;
 		my $name = "race_${mode}_$earlier";

@@ -27,6 +27,13 @@ for my $preload ('pg_waltune', '')
 		SELECT waltune.protect_sequence('protected_id_seq');
 		INSERT INTO protected SELECT FROM generate_series(1, 3)});
 	is(status_of($node, 'nextval', 'active'), 't', "$case: status");
+	like(
+		sql(q{
+			SET synchronous_commit = local;
+			CREATE SEQUENCE counted INCREMENT -2 MINVALUE -9 CYCLE; SELECT waltune.nextval('counted');
+			EXPLAIN (ANALYZE, WAL) SELECT waltune.nextval('counted') FROM generate_series(1, 12)}),
+		qr/WAL: records=12 /,
+		"$case: each call writes one record");
 
 	my ($connection, $observer) = map { WalTune::Session->new($node) } 1 .. 2;
 	for my $sequence (qw(plain cached))

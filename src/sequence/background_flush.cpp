@@ -1,6 +1,7 @@
 #include "sequence/background_flush.hpp"
 
 #include "pg/durability.hpp"
+#include "pg/hook.hpp"
 #include "pg/shmem.hpp"
 #include "sequence/model/raise.hpp"
 #include "sequence/patches.hpp"
@@ -16,12 +17,15 @@ namespace {
 std::atomic<XLogRecPtr>* requested = nullptr;
 
 bool on_wal_writer_cycle() {
+    const auto earlier = pg::earlier<on_wal_writer_cycle>;
+    const bool found_work = earlier != nullptr && earlier();
+
     // Unlike a backend, the WAL writer sees every reload.
     notice_standby_names();
 
     const XLogRecPtr lsn = requested->load();
     if (!XLogNeedsFlush(lsn))
-        return false;
+        return found_work;
     XLogFlush(lsn);
     return true;
 }
@@ -32,7 +36,7 @@ void install_background_flush() {
     if (!wal_writer_patch.present())
         return;
     pg::request_shared("pg_waltune sequence flush request", requested);
-    wal_writer_patch.api()->cycle = on_wal_writer_cycle;
+    pg::take_over<on_wal_writer_cycle>(wal_writer_patch.api()->cycle);
 }
 
 void flush_in_background(XLogRecPtr lsn) {

@@ -15,7 +15,6 @@ extern "C" {
 #include "catalog/pg_depend.h"
 #include "catalog/pg_type.h"
 #include "commands/tablecmds.h"
-#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -118,7 +117,6 @@ std::span<ObjectAddress> find_default_holders(Oid sequence_id) {
     systable_endscan(scan);
     table_close(catalog, AccessShareLock);
 
-    // This mostly puts a parent before its partitions, the order in which queries lock them.
     const std::span holders(reinterpret_cast<ObjectAddress*>(found.data),
                             found.len / sizeof(ObjectAddress));
     std::sort(holders.begin(), holders.end(), [](const auto& a, const auto& b) {
@@ -135,13 +133,6 @@ Node* read_default(const ObjectAddress& holder) {
 
 bool owns_holder(const ObjectAddress& holder) {
     return is_domain(holder) ? pg::owns_type(holder.objectId) : pg::owns_relation(holder.objectId);
-}
-
-void lock_holder(const ObjectAddress& holder) {
-    if (is_domain(holder))
-        LockDatabaseObject(TypeRelationId, holder.objectId, 0, ShareUpdateExclusiveLock);
-    else
-        LockRelationOid(holder.objectId, AccessExclusiveLock);
 }
 
 void write_default(const ObjectAddress& holder, Node* expression) {

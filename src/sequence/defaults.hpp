@@ -17,9 +17,6 @@ Node* read_default(const ObjectAddress& holder);
 
 bool owns_holder(const ObjectAddress& holder);
 
-// The caller has checked ownership.
-void lock_holder(const ObjectAddress& holder);
-
 // Stores the expression as it is. Parsing it again would run its constants' input functions, and
 // so code of the holder's owner, with the caller's privileges.
 void write_default(const ObjectAddress& holder, Node* expression);

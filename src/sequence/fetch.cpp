@@ -5,6 +5,7 @@
 // its LSN to the commit.
 #include "sequence/fetch.hpp"
 
+#include "pg/hook.hpp"
 #include "pg/relation.hpp"
 #include "sequence/commit_wait.hpp"
 #include "sequence/model/batch.hpp"
@@ -16,8 +17,6 @@
 
 namespace waltune::sequence {
 namespace {
-
-constexpr int64 no_record = -1;
 
 // Kept with cached values in place of an LSN. Values with neither are not known to be covered.
 constexpr XLogRecPtr provisionally_covered = 1;
@@ -35,7 +34,6 @@ struct Plan {
 };
 
 Shared* shared = nullptr;
-FetchHooks* hooks = nullptr;
 Mode current_mode = Mode::prelog;
 Plan plan;
 
@@ -43,7 +41,7 @@ Record record_of(Relation sequence, XLogRecPtr lsn) {
     return {MyDatabaseId, pg::file_number(sequence), lsn, pg::has_uncommitted_file(sequence)};
 }
 
-int64 plan_fetch(Relation sequence, const Fetch* fetch) {
+int64 plan_record(Relation sequence, const SequenceFetch* fetch) {
     note_other_wal();
     plan = {fetch->page_lsn, std::nullopt};
     if (current_mode == Mode::per_fetch)
@@ -57,9 +55,22 @@ int64 plan_fetch(Relation sequence, const Fetch* fetch) {
         !shared->known.contains(record_of(sequence, fetch->page_lsn)))
         return batch;
     if (!is_running_low(left, batch) || !commit_may_avoid_wait())
-        return no_record;
+        return SEQUENCE_PLAN_NO_RECORD;
     plan.overlap = left;
     return batch;
+}
+
+// An earlier owner of the hook can ask for more records and for smaller batches.
+int64 plan_fetch(Relation sequence, const SequenceFetch* fetch) {
+    const auto earlier = pg::earlier<plan_fetch>;
+    const int64 theirs = earlier != nullptr ? earlier(sequence, fetch) : SEQUENCE_PLAN_DEFAULT;
+    if (current_mode == Mode::prelog)
+        return theirs;
+    if (theirs < 0)
+        return plan_record(sequence, fetch);
+    SequenceFetch forced = *fetch;
+    forced.must_log = true;
+    return std::min(theirs, plan_record(sequence, &forced));
 }
 
 void remember(const Record& record, int64 log_cnt) {
@@ -74,6 +85,8 @@ void remember(const Record& record, int64 log_cnt) {
 }
 
 XLogRecPtr after_fetch(Relation sequence, XLogRecPtr page_lsn, int64 log_cnt, bool logged) {
+    if (const auto earlier = pg::earlier<after_fetch>)
+        earlier(sequence, page_lsn, log_cnt, logged);
     counters.add(Counter::fetches);
     if (logged)
         counters.add(Counter::records);
@@ -94,6 +107,8 @@ XLogRecPtr after_fetch(Relation sequence, XLogRecPtr page_lsn, int64 log_cnt, bo
 }
 
 XLogRecPtr before_cached_fetch(Relation sequence, XLogRecPtr lsn) {
+    if (const auto earlier = pg::earlier<before_cached_fetch>)
+        earlier(sequence, InvalidXLogRecPtr);
     counters.add(Counter::fetches);
     if (current_mode == Mode::prelog)
         return lsn;
@@ -115,18 +130,13 @@ XLogRecPtr before_cached_fetch(Relation sequence, XLogRecPtr lsn) {
 
 void install_fetch_hooks() {
     pg::request_shared("pg_waltune sequence records", shared);
-    hooks = fetch_patch.api();
-    hooks->fetched = after_fetch;
-    hooks->cached = before_cached_fetch;
+    pg::take_over<plan_fetch>(fetch_patch.api()->plan);
+    pg::take_over<after_fetch>(fetch_patch.api()->fetched);
+    pg::take_over<before_cached_fetch>(fetch_patch.api()->cached);
 }
 
-bool fetch_hooks_installed() { return hooks != nullptr; }
+bool fetch_hooks_installed() { return shared != nullptr; }
 
-void use_mode(Mode mode) {
-    if (hooks == nullptr)
-        return;
-    current_mode = mode;
-    hooks->plan = mode == Mode::prelog ? nullptr : plan_fetch;
-}
+void use_mode(Mode mode) { current_mode = mode; }
 
 } // namespace waltune::sequence

@@ -10,7 +10,7 @@ void install_fetch_hooks();
 
 bool fetch_hooks_installed();
 
-// Sets the mode of this backend's next fetches. Does nothing unless the hooks are installed.
+// Sets the mode of this backend's next fetches.
 void use_mode(Mode mode);
 
 } // namespace waltune::sequence

@@ -1,38 +1,18 @@
-// What this part's patches export. See commands/sequence_hooks.h and postmaster/walwriter_hooks.h.
+// What the sequence part's core patches export.
 #pragma once
 
 #include "pg/patch.hpp"
 
 extern "C" {
-#include "access/xlogdefs.h"
-#include "utils/relcache.h"
+#include "patched/commands/sequence_hooks.h"
+#include "patched/postmaster/walwriter_hooks.h"
 }
 
 namespace waltune::sequence {
 
-struct Fetch {
-    XLogRecPtr page_lsn;
-    int64 last_value;
-    int64 log_cnt;
-    int64 increment;
-    int64 limit;
-    int64 count;
-    bool must_log;
-};
-
-struct FetchHooks {
-    uint32 version;
-    int64 (*plan)(Relation sequence, const Fetch* fetch);
-    XLogRecPtr (*fetched)(Relation sequence, XLogRecPtr page_lsn, int64 log_cnt, bool logged);
-    XLogRecPtr (*cached)(Relation sequence, XLogRecPtr lsn);
-};
-
-struct WalWriterHooks {
-    uint32 version;
-    bool (*cycle)();
-};
-
-inline constinit pg::Patch<FetchHooks> fetch_patch{"0202-sequence", "sequence_hooks", 1};
-inline constinit pg::Patch<WalWriterHooks> wal_writer_patch{"0203-sequence", "walwriter_hooks", 1};
+inline constinit auto fetch_patch =
+    WALTUNE_PATCH("0202-sequence", sequence_hooks, SEQUENCE_HOOKS_VERSION);
+inline constinit auto wal_writer_patch =
+    WALTUNE_PATCH("0203-sequence", walwriter_hooks, WALWRITER_HOOKS_VERSION);
 
 } // namespace waltune::sequence

@@ -32,9 +32,8 @@ Oid protected_nextval(FunctionCallInfo fcinfo) {
     return function;
 }
 
-// Keeps the sequence from being dropped or renamed, and holds up no one's nextval().
-void lock_sequence(Oid sequence_id) {
-    Relation relation = try_relation_open(sequence_id, AccessShareLock);
+void require_sequence(Oid sequence_id) {
+    Relation relation = try_relation_open(sequence_id, NoLock);
     if (relation == nullptr)
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
                 errmsg("sequence with OID %u does not exist", sequence_id));
@@ -85,27 +84,42 @@ void require_writable(const char* function) {
     PreventCommandIfParallelMode(function);
 }
 
+void warn_of_null(const char* outcome) {
+    ereport(WARNING, errmsg("nothing was %s, because the sequence is null", outcome),
+            errdetail("pg_get_serial_sequence() gives null for a column that owns no sequence."),
+            errhint("Name the sequence that the column's default calls."));
+}
+
 } // namespace
 
 WALTUNE_SQL_FUNCTION(waltune_protect_sequence) {
-    const Oid sequence_id = PG_GETARG_OID(0);
+    if (PG_ARGISNULL(0)) {
+        warn_of_null("protected");
+        PG_RETURN_NULL();
+    }
     require_writable("waltune.protect_sequence()");
-    lock_sequence(sequence_id);
-    refuse_identity(sequence_id);
-    refuse_unlogged(sequence_id);
+    const Change change{PG_GETARG_OID(0), F_NEXTVAL, protected_nextval(fcinfo)};
+    const std::span holders = lock_defaults(change);
+    require_sequence(change.sequence_id);
+    refuse_identity(change.sequence_id);
+    refuse_unlogged(change.sequence_id);
 
-    const Oid protected_function = protected_nextval(fcinfo);
-    const int changed = change_defaults({sequence_id, F_NEXTVAL, protected_function});
+    const int changed = change_defaults(change, holders);
     if (changed == 0)
-        warn_if_unused(sequence_id, protected_function);
+        warn_if_unused(change.sequence_id, change.to);
     PG_RETURN_INT32(changed);
 }
 
 WALTUNE_SQL_FUNCTION(waltune_unprotect_sequence) {
-    const Oid sequence_id = PG_GETARG_OID(0);
+    if (PG_ARGISNULL(0)) {
+        warn_of_null("unprotected");
+        PG_RETURN_NULL();
+    }
     require_writable("waltune.unprotect_sequence()");
-    lock_sequence(sequence_id);
-    PG_RETURN_INT32(change_defaults({sequence_id, protected_nextval(fcinfo), F_NEXTVAL}));
+    const Change change{PG_GETARG_OID(0), protected_nextval(fcinfo), F_NEXTVAL};
+    const std::span holders = lock_defaults(change);
+    require_sequence(change.sequence_id);
+    PG_RETURN_INT32(change_defaults(change, holders));
 }
 
 } // namespace waltune::sequence

@@ -3,6 +3,7 @@
 #include "pg/expression.hpp"
 #include "pg/relation.hpp"
 #include "sequence/defaults.hpp"
+#include "sequence/locks.hpp"
 
 extern "C" {
 #include "catalog/namespace.h"
@@ -69,28 +70,42 @@ bool may_change(const ObjectAddress& holder, Oid sequence_id, bool warn) {
     return false;
 }
 
-bool change_default(const ObjectAddress& holder, const Change& change, bool warn) {
-    if (belongs_to_another_session(holder) || changed_default(holder, change) == nullptr ||
-        !may_change(holder, change.sequence_id, warn))
-        return false;
-    lock_holder(holder);
-    Node* expression = changed_default(holder, change);
-    if (expression == nullptr || !may_change(holder, change.sequence_id, warn))
-        return false;
-    write_default(holder, expression);
-    return true;
+// Only a caller who may change a default gets to lock its holder.
+std::span<ObjectAddress> holders_to_change(const Change& change, bool warn) {
+    const std::span holders = find_default_holders(change.sequence_id);
+    const auto left_alone = std::ranges::remove_if(holders, [&](const ObjectAddress& holder) {
+        CHECK_FOR_INTERRUPTS();
+        return belongs_to_another_session(holder) || changed_default(holder, change) == nullptr ||
+               !may_change(holder, change.sequence_id, warn);
+    });
+    return holders.first(holders.size() - left_alone.size());
 }
 
 } // namespace
 
-// The second pass finds partitions that copied the old default while we waited for their parent.
-int change_defaults(const Change& change) {
+// While we wait, a new partition can copy a default, or a table can get a new parent or owner.
+std::span<ObjectAddress> lock_defaults(const Change& change) {
+    for (;;) {
+        const DefaultLocks locks(change.sequence_id, holders_to_change(change, false));
+        if (!locks.acquire())
+            continue;
+        const std::span holders = holders_to_change(change, true);
+        if (locks.include(DefaultLocks(change.sequence_id, holders)))
+            return holders;
+        locks.release();
+    }
+}
+
+int change_defaults(const Change& change, std::span<ObjectAddress> holders) {
     int changed = 0;
-    for (const bool last_pass : {false, true})
-        for (const ObjectAddress& holder : find_default_holders(change.sequence_id)) {
-            CHECK_FOR_INTERRUPTS();
-            changed += change_default(holder, change, last_pass) ? 1 : 0;
+    for (const ObjectAddress& holder : holders) {
+        CHECK_FOR_INTERRUPTS();
+        // ALTER DOMAIN takes no lock that ours would hold up.
+        if (Node* expression = changed_default(holder, change)) {
+            write_default(holder, expression);
+            changed++;
         }
+    }
     // Prepared statements do not notice a domain's new default, but they do depend on the sequence.
     if (changed > 0)
         CacheInvalidateRelcacheByRelid(change.sequence_id);

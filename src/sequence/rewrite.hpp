@@ -3,6 +3,10 @@
 
 #include "pg/server.hpp"
 
+extern "C" {
+#include "catalog/objectaddress.h"
+}
+
 namespace waltune::sequence {
 
 // Calls of `from` on the sequence become calls of `to`.
@@ -12,8 +16,12 @@ struct Change {
     Oid to;
 };
 
-// Locks and changes each default that has such a call, and returns how many there were.
-int change_defaults(const Change& change);
+// Locks the sequence, which may be gone by then, and the holders of the defaults that have such a
+// call. Returns those.
+std::span<ObjectAddress> lock_defaults(const Change& change);
+
+// Returns how many defaults it changed.
+int change_defaults(const Change& change, std::span<ObjectAddress> holders);
 
 bool any_default_calls(Oid sequence_id, Oid function);
 

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::uint64_t crash_skips_one_in = 4;
 
+} // namespace
+
 // Unsigned, because the ends of bigint are further apart than a bigint can say.
 std::uint64_t steps_to_limit(const Position& position) {
     const auto last = static_cast<std::uint64_t>(position.last_value);
@@ -16,8 +18,6 @@ std::uint64_t steps_to_limit(const Position& position) {
         return position.last_value < position.limit ? (limit - last) / increment : 0;
     return position.last_value > position.limit ? (last - limit) / -increment : 0;
 }
-
-} // namespace
 
 std::int64_t batch_size(const Position& position, std::int64_t prelog) {
     const std::uint64_t steps = steps_to_limit(position);

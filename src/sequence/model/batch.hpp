@@ -13,6 +13,8 @@ struct Position {
     std::int64_t count; // the steps that this fetch takes
 };
 
+std::uint64_t steps_to_limit(const Position& position);
+
 // The most values to log beyond this fetch: `prelog`, but only a share of those that remain, so
 // that no number of crashes can exhaust a sequence or make it cycle.
 std::int64_t batch_size(const Position& position, std::int64_t prelog);

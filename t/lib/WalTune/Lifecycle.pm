@@ -10,11 +10,11 @@ our @EXPORT_OK = qw(create_application defaults_of insert_everywhere);
 
 sub create_application
 {
-	my ($node) = @_;
+	my ($node, $version) = @_;
 	$node->safe_psql('postgres', 'CREATE DATABASE app');
+	$node->safe_psql('app', 'CREATE EXTENSION pg_waltune' . ($version ? " VERSION '$version'" : ''));
 	$node->safe_psql(
 		'app', q{
-		CREATE EXTENSION pg_waltune;
 		CREATE TABLE invoice (id serial PRIMARY KEY);
 		CREATE TABLE unprotected (id serial PRIMARY KEY);
 		CREATE TABLE event (id bigserial) PARTITION BY RANGE (id);

@@ -49,17 +49,13 @@ mkdir -p "$folder"
 cd "$folder"
 
 holds flush_queue ${LARGE:+PROCESSES=4 REQUESTS=4}
-caught 'invalid end state' flush_queue LOSE_LATE_FOLLOWER
-caught 'assertion violated' flush_queue KEEPER_DESERTS
-caught 'assertion violated' flush_queue RELEASE_ALL
+caught 'invalid end state' flush_queue ONE_CANDIDATE
+caught 'invalid end state' flush_queue NO_BACKUP_TIMER
+caught 'assertion violated' flush_queue LEAVE_WAKEUP
+caught 'assertion violated' flush_queue TRUST_WAKEUP
 
-holds insert_wait RECORDS=4 ${LARGE:+INSERTERS=4}
-holds insert_wait RECORDS=4 LOCKS=1
-holds insert_wait SCANNER
-caught 'invalid end state' insert_wait NO_SECOND_TRY
-caught 'invalid end state' insert_wait STOCK_WAKES_NOBODY
-caught 'invalid end state' insert_wait SWALLOW_WAKEUP RECORDS=4 LOCKS=1
-caught 'assertion violated' insert_wait SCANNER PUBLISH_LATE
+holds insert_wait ${LARGE:+INSERTERS=4}
+caught 'assertion violated' insert_wait PUBLISH_LATE
 
 holds atomic_position
 holds atomic_position EMULATED

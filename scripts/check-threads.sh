@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the patches' flush queue and insertion-lock list with threads for
-# processes, under ThreadSanitizer. SEED seeds the threads' choices.
+# Runs the patches' flush queue with threads for processes, under
+# ThreadSanitizer. SEED seeds the threads' choices.
 . "$(dirname "$0")/lib.sh"
 
 folder=build/threads
@@ -20,5 +20,5 @@ timeout 300 $folder/thread_tests --gtest_brief=1 ||
 
 timeout 300 $folder/control --gtest_filter='FlushQueue.*' >"$LOGS/threads-control.log" 2>&1 || true
 grep -q 'ThreadSanitizer: data race' "$LOGS/threads-control.log" ||
-	die "ThreadSanitizer misses the control, a queue whose atomic operations order nothing" \
+	die "ThreadSanitizer misses the control, a queue whose spinlock orders nothing" \
 		"Its output is in build/logs/threads-control.log"

@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # series.sh edit    applies the series as commits in build/edit$PG_MAJOR
 # series.sh export  writes those commits back to patches/$PG_MAJOR
+# series.sh port    derives the series for 15 from that for 18 and patches/15/port, and exports it
 #
-# PARTS limits both to some parts; export remembers what edit was given.
-# shellcheck source=scripts/lib.sh
+# PARTS limits the first two to some parts; export remembers what edit was given.
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=scripts/source.sh
 . "$ROOT/scripts/source.sh"
 
 checkout=$BUILD/edit$PG_MAJOR
@@ -23,7 +22,7 @@ require_committed() {
 		die "$shown has uncommitted changes" "Commit or discard them there first."
 }
 
-edit() {
+begin_checkout() {
 	if [ -d "$checkout" ]; then
 		require_committed
 		[ "$(edit_git rev-parse HEAD)" = "$(edit_git rev-parse --quiet --verify exported)" ] ||
@@ -37,6 +36,10 @@ edit() {
 	edit_git fetch --quiet "$SOURCE_REPO" +upstream:upstream
 	edit_git reset --quiet --hard upstream
 	edit_git config waltune.parts "$WANTED"
+}
+
+edit() {
+	begin_checkout
 	if [ "${#PATCHES[@]}" -gt 0 ]; then
 		edit_git am --quiet --3way "${PATCHES[@]}" ||
 			die "a patch does not apply to this source" \
@@ -47,7 +50,39 @@ edit() {
 	say "Edit and commit there, then run \"make series-export\"."
 }
 
-remove_output() { rm -rf "$output"; }
+outline() { sed -f "$ROOT/scripts/outline.sed" "$1"; }
+difference_of() { echo "$SERIES/port/$(basename "$1" | cut -c1-4).diff"; }
+
+port() {
+	local name source mail=$checkout.mail
+	begin_checkout
+	at_exit rm -f "$mail"{,.orig,.rej}
+	for name in $(basename --multiple "$SERIES"/0300-*.patch "$ROOT"/patches/18/0[0-4]*.patch | sort); do
+		source=$ROOT/patches/18/$name
+		[ -f "$source" ] || source=$SERIES/$name
+		outline "$source" >"$mail"
+		if ! { [ ! -f "$(difference_of "$name")" ] || patch --silent --force "$mail" "$(difference_of "$name")"; } ||
+			! sed '/^---$/,$d' "$mail" | edit_git am --quiet --empty=keep >/dev/null ||
+			! edit_git apply --index --recount --whitespace=nowarn "$mail"; then
+			edit_git branch --force exported
+			die "$name must be ported by hand" "Do that between \"make series-edit PG_MAJOR=15\" and \"make series-export PG_MAJOR=15\"."
+		fi
+		edit_git commit --quiet --amend --no-edit
+	done
+	export_series
+}
+
+record_differences() {
+	local patch source
+	rm -rf "$SERIES/port"
+	mkdir "$SERIES/port"
+	for patch in "$SERIES"/*.patch; do
+		source=$ROOT/patches/18/${patch##*/}
+		[ ! -f "$source" ] || diff --unified=1 --label=18 --label=15 <(outline "$source") <(outline "$patch") \
+			>"$(difference_of "$patch")" || true
+	done
+	find "$SERIES/port" -empty -delete
+}
 
 export_series() {
 	[ -d "$checkout" ] || die "there is nothing to export" "Run \"make series-edit\" first."
@@ -55,7 +90,7 @@ export_series() {
 	PARTS=$(edit_git config waltune.parts)
 	select_patches
 	output=$(mktemp -d "$BUILD/export.XXXXXX")
-	at_exit remove_output
+	at_exit rm -rf "$output"
 
 	local -A first
 	local i commit subject group patch number=0 previous=
@@ -87,6 +122,7 @@ export_series() {
 	done
 	rm -f "${PATCHES[@]}"
 	cp -r "$output/." "$SERIES/"
+	[ "$PG_MAJOR" = 18 ] || record_differences
 	edit_git branch --force exported
 	say "Exported $(edit_git rev-list --count upstream..HEAD) patches to ${SERIES#"$ROOT"/}."
 }
@@ -95,5 +131,6 @@ lock "postgres$PG_MAJOR"
 case ${1:-} in
 edit) edit ;;
 export) export_series ;;
-*) die "usage: series.sh edit|export" ;;
+port) port ;;
+*) die "usage: series.sh edit|export|port" ;;
 esac

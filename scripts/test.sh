@@ -53,7 +53,7 @@ test_others() {
 	checks 1 <<-END
 		$(printf 'check-stock MAJORS=%s\n' 15 16 17 18)
 		server stock-server PG_MAJOR=15
-		check-install PG_MAJOR=15 "TESTS=t/install/series.pl t/install/port.pl"
+		check-install PG_MAJOR=15 TESTS=t/install/series.pl
 		check-regress PG_MAJOR=15
 		check-tap PG_MAJOR=15
 		check-manual BLOCK=testing#core PG_MAJOR=15

@@ -9,7 +9,7 @@ use WalTune::Session qw(answered);
 use WalTune::Test;
 use WalTune::Wait qw(timeout);
 
-my $node = start_node('main', conf => "fsync = on\nautovacuum = off\nlog_statement = none");
+my $node = start_node('main', allows_streaming => 1, conf => "fsync = on\nautovacuum = off\nlog_statement = none");
 skip_all_unless_available($node, 'group_flush');
 
 my $faults = WalTune::Faults->new;
@@ -68,7 +68,7 @@ sub commit_in_loops
 	return;
 }
 
-# Leaves one client gathering for others that do not come, and stops that process.
+# Leaves one client gathering for others that do not come, lets a second join it, and stops the first.
 sub stop_a_gatherer
 {
 	my @clients = @_;
@@ -77,20 +77,22 @@ sub stop_a_gatherer
 	for (1 .. 100)
 	{
 		commit_in_loops(100, @clients);
-		next if $clients[0]->send_query($COMMIT)->poll_reply(0.005);
+		next if $clients[0]->send_query($COMMIT)->poll_reply(0.003);
+		$clients[1]->send_query($COMMIT);
 		kill 'STOP', $pid;
 		# Its deadline passes during this sleep.
 		$observer->rows('SELECT pg_sleep(0.1)');
 		return 1 if $observer->value($is_gathering) eq 't';
 		kill 'CONT', $pid;
-		$clients[0]->await_reply;
+		$_->await_reply for @clients[ 0, 1 ];
 	}
 	return 0;
 }
 
 my @clients = map { WalTune::Session->new($node) } 1 .. 4;
 ok(stop_a_gatherer(@clients), 'a process is stopped while it gathers');
-ok(defined $clients[1]->send_query($COMMIT)->poll_reply(timeout()), 'a commit after the deadline goes ahead');
+ok(defined $clients[1]->poll_reply(timeout()), 'the commit that joined it returns, with no later one');
+ok(defined $clients[2]->send_query($COMMIT)->poll_reply(timeout()), 'a commit after the deadline goes ahead');
 kill 'CONT', $clients[0]->pid;
 $clients[0]->await_reply;
 @clients = ();
@@ -100,5 +102,13 @@ is(measure(4, $COMMIT, 60, 'gathers'), 0, 'a commit_delay wins');
 
 change_settings($node, commit_delay => 15_000, commit_siblings => 0);
 cmp_ok(measure(4, $COMMIT, 40, 'commits::float / flushes'), '>', 2.5, 'and the leader flushes for those who came during it');
+
+# Each commit now takes two syncs in a row, so its client is back later than one flush takes.
+change_settings($node, commit_delay => 0);
+my $standby = init_standby($node, 'standby');
+$faults->start($standby);
+change_settings($node, synchronous_standby_names => '*');
+wait_until($node, "count(*) = 1 FROM pg_stat_replication WHERE sync_state = 'sync' AND state = 'streaming'");
+cmp_ok(measure(4, $COMMIT, 120, 'commits::float / flushes'), '>', 2.5, 'groups merge under a synchronous standby too');
 
 done_testing();

@@ -74,34 +74,17 @@ sub total
 	return $observer->value("SELECT sum($column) FROM waltune.stat_insert_locks");
 }
 
-subtest 'an inserter takes whichever lock is free' => sub {
-	restart_with(2, 'scalable');
+subtest 'sleeps for a lock are counted' => sub {
+	restart_with(1, 'scalable');
 	my $stuck = stuck_inserter();
-	# Open together, these prefer both locks between them.
-	my @clients = map { WalTune::Session->new($node) } 1 .. 4;
-	ok($_->send_query($RECORD)->succeeds, 'an insertion passes the stuck one') for @clients;
-	is(total('sleeps'), 0, 'without sleeping');
-	ok(release($stuck), 'the stuck one finishes');
-};
-
-subtest 'when all are held, any release wakes the sleepers' => sub {
-	my @stuck = (stuck_inserter(), stuck_inserter());
-	my @sleepers = map { $observer->await_event(start_query("SET waltune.track_timing = on; $RECORD"), 'WALInsert') } 1 .. 4;
-	ok(release($stuck[0]), 'one lock comes free');
-	ok($_->succeeds, 'a sleeper gets through') for @sleepers;
-	cmp_ok(total('sleeps'), '>=', 4, 'the sleeps are counted');
-	cmp_ok(total('sleep_time'), '>', 0, 'and timed');
-	ok(release($stuck[1]), 'the other was held all along');
-};
-
-subtest 'a holder that waits the stock way wakes them too' => sub {
-	restart_with(1, 'stock');
-	my $stuck = stuck_inserter();
-	my $stock = $observer->await_event(start_query($RECORD), 'WALInsert');
-	reload_to_scalable();
-	my $scalable = $observer->await_event(start_query($RECORD), 'WALInsert');
+	my @sleepers = map { $observer->await_event(start_query("SET waltune.track_timing = on; $RECORD"), 'WALInsert') } 1 .. 2;
 	ok(release($stuck), 'the lock comes free');
-	ok($stock->succeeds && $scalable->succeeds, 'both kinds of sleeper get through');
+	ok($_->succeeds, 'a sleeper gets through') for @sleepers;
+	cmp_ok(total('sleeps'), '>=', 2, 'the sleeps are counted');
+	cmp_ok(total('sleep_time'), '>', 0, 'and timed');
+	$_->run('INSERT INTO t VALUES (0)') for $stuck, @sleepers;
+	is($observer->value('SELECT sleeps >= 2 AND wakeups >= 2 AND lock_polls >= 3 FROM waltune.stat_lock_waits'),
+		't', "and each process's next flush reports them");
 };
 
 for my $wait (qw(stock scalable))
@@ -135,7 +118,7 @@ for my $wait (qw(stock scalable))
 
 subtest 'a flush looks at a lock that nobody used before' => sub {
 	restart_with(128, 'stock');
-	# The stock way, a backend begins with the lock of its own number.
+	# A backend begins with the lock of its own number.
 	my @idle = map { WalTune::Session->new($node) } 1 .. 10;
 	my $stuck = stuck_inserter();
 	cmp_ok($observer->value('SELECT max(lock) FROM waltune.stat_insert_locks WHERE acquisitions > 0'),

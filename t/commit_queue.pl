@@ -9,6 +9,7 @@ use WalTune::Faults;
 use WalTune::Processes;
 use WalTune::Session;
 use WalTune::Test;
+use WalTune::Wait qw(timeout);
 
 my $faults = WalTune::Faults->new;
 my $node = start_node('main', no_data_checksums => 1, conf => <<~'CONF');
@@ -27,6 +28,8 @@ $node->append_conf('postgresql.conf', "waltune.group_flush = queue\nwaltune.inse
 $node->stop;
 $faults->start($node);
 
+# As on stock, so that a monitor sees commits waiting for the WAL.
+my $FOLLOWING = 'LWLock:WALWrite';
 my $observer;
 my $last_row = 0;
 
@@ -49,7 +52,7 @@ sub stall
 	# first call of a function can prune a catalog's page.
 	$observer->rows($_) for ('INSERT INTO t VALUES (0)', "SELECT waltune.reset_stats('commit')") x 2;
 	$faults->inject(sync => 'pg_wal/0', 'hold');
-	return committer('WalSync'), map { committer('WalGroupFlush') } 1 .. $followers;
+	return committer('WalSync'), map { committer($FOLLOWING) } 1 .. $followers;
 }
 
 sub acknowledged
@@ -65,6 +68,17 @@ sub rows_of
 	return WalTune::Session->new($node)->value("SELECT count(*) FROM t WHERE n IN ($rows)");
 }
 
+# Waits until one of these is stuck in its write and the others follow it. Returns it and them.
+sub next_leader
+{
+	my @clients = @_;
+	my $leading = "SELECT pid FROM pg_stat_activity WHERE wait_event_type = 'IO' AND wait_event ILIKE 'WalWrite'
+		AND pid IN (" . join(',', map { $_->pid } @clients) . ')';
+	$observer->await("SELECT EXISTS ($leading)");
+	my $pid = $observer->value($leading);
+	return (grep { $_->pid == $pid } @clients), map { $observer->await_event($_, $FOLLOWING) } grep { $_->pid != $pid } @clients;
+}
+
 sub crash
 {
 	$node->stop('immediate');
@@ -72,13 +86,13 @@ sub crash
 	return;
 }
 
-subtest 'followers share one flush and sleep once' => sub {
+subtest 'followers share one flush' => sub {
 	my @clients = stall(5);
 	is(scalar(grep { $_->poll_reply(0) } @clients), 0, 'nobody returns before the sync');
 	$faults->clear;
 	is(acknowledged(@clients), 6, 'all return after it');
-	is($observer->value("SELECT concat_ws(' ', commits, flushes, sleeps) FROM waltune.stat_flush"),
-		'6 2 5', 'six commits, two flushes, five sleeps');
+	is($observer->value("SELECT concat_ws(' ', commits, flushes, sleeps >= 5) FROM waltune.stat_flush"),
+		'6 2 t', 'six commits, two flushes, and five slept');
 	is( $observer->value(
 			"SELECT string_agg(low || ':' || count, ' ' ORDER BY low) FROM waltune.stat_flush_histogram
 			 WHERE measure = 'group_size' AND count > 0"),
@@ -93,31 +107,45 @@ subtest 'a flush releases only those that it covered' => sub {
 	# The first sync gets past its hold, and the next write meets another.
 	$faults->inject(write => 'pg_wal/0', 'hold');
 	is(acknowledged($leader), 1, 'the leader returns');
-	# The oldest follower leads next.
-	$observer->await_event($followers[0], 'WalWrite');
-	$observer->await_event($_, 'WalGroupFlush') for @followers[ 1, 2 ];
+	next_leader(@followers);
 	is(scalar(grep { $_->poll_reply(0) } @followers), 0, 'no follower has returned');
 	$faults->clear;
 	is(acknowledged(@followers), 3, 'until the second flush');
 };
 
-subtest 'an arrival does not wait for a successor that is slow to run' => sub {
-	my ($leader, $successor, $follower) = stall(2);
-	kill 'STOP', $successor->pid;
+for my $mode (qw(off adaptive queue))
+{
+	subtest "$mode: stopped followers hold nobody up" => sub {
+		change_settings($node, 'waltune.group_flush' => $mode);
+		my ($leader, @stopped) = stall(4);
+		my $last = pop @stopped;
+		kill 'STOP', map { $_->pid } @stopped;
+		$faults->clear;
+		is(acknowledged($leader), 1, 'the leader returns');
+		ok($last->poll_reply(timeout()), 'and so does the follower behind them, with no later commit');
+		kill 'CONT', map { $_->pid } @stopped;
+		is(acknowledged(@stopped), 3, 'they find their work done');
+	};
+}
+
+subtest 'nor does a process that is stopped while it waits for a flusher outside the queue' => sub {
+	change_settings($node, 'waltune.group_flush' => 'off');
+	my ($flusher) = stall(0);
+	change_settings($node, 'waltune.group_flush' => 'queue');
+	my ($stopped, $last) = map { committer($FOLLOWING) } 1 .. 2;
+	kill 'STOP', $stopped->pid;
 	$faults->clear;
-	is(acknowledged($leader), 1, 'the leader returns');
-	$observer->rows('INSERT INTO t VALUES (0)');
-	is(acknowledged($follower), 1, "the arrival's flush releases the follower");
-	kill 'CONT', $successor->pid;
-	is(acknowledged($successor), 1, 'the successor finds its work done');
+	ok($last->poll_reply(timeout()), 'a later commit returns');
+	kill 'CONT', $stopped->pid;
+	is(acknowledged($flusher, $stopped), 2, 'as do the others');
 };
 
 subtest 'both protocols side by side' => sub {
 	my @clients = stall(2);
 	change_settings($node, 'waltune.group_flush' => 'off');
-	push @clients, committer('WalWrite');
+	push @clients, committer($FOLLOWING);
 	change_settings($node, 'waltune.group_flush' => 'adaptive');
-	push @clients, committer('WalGroupFlush');
+	push @clients, committer($FOLLOWING);
 	$faults->clear;
 	is(acknowledged(@clients), 5, 'all return');
 	crash();
@@ -126,7 +154,7 @@ subtest 'both protocols side by side' => sub {
 
 subtest 'other kinds of request follow too' => sub {
 	my @clients = stall(0);
-	push @clients, committer('WalGroupFlush', "BEGIN; INSERT INTO t VALUES (%d); PREPARE TRANSACTION 'p'");
+	push @clients, committer($FOLLOWING, "BEGIN; INSERT INTO t VALUES (%d); PREPARE TRANSACTION 'p'");
 	my $checkpoint = WalTune::Session->new($node)->send_query('CHECKPOINT');
 	my $switch = $observer->await_event(WalTune::Session->new($node)->send_query('SELECT pg_switch_wal()'), 'Wal%');
 	$faults->clear;
@@ -143,7 +171,7 @@ subtest 'a page is not written before its record is flushed' => sub {
 	my ($leader) = stall(0);
 	my $writer = WalTune::Session->new($node);
 	$writer->rows("BEGIN; INSERT INTO paged VALUES ('unflushed')");
-	$observer->await_event($writer->send_query("SELECT pg_buffercache_evict_relation('paged')"), 'WalGroupFlush');
+	$observer->await_event($writer->send_query("SELECT pg_buffercache_evict_relation('paged')"), $FOLLOWING);
 	unlike(slurp_file($file), qr/unflushed/, 'the eviction waits in the queue');
 	$faults->clear;
 	is(acknowledged($leader, $writer), 2, 'until the flush');
@@ -157,7 +185,7 @@ subtest 'cancel and terminate wait for the flush' => sub {
 		$observer->rows("SELECT pg_${leaders_fate}_backend(" . $leader->pid . ')');
 		$observer->rows('SELECT pg_cancel_backend(' . $cancelled->pid . ')');
 		$observer->rows('SELECT pg_terminate_backend(' . $terminated->pid . ')');
-		push @clients, committer('WalGroupFlush');
+		push @clients, committer($FOLLOWING);
 		is(scalar(grep { $_->poll_reply(0) } @clients), 0, "$leaders_fate: nobody leaves early");
 		$faults->clear;
 		$_->await_reply for $leader, $cancelled, $terminated;
@@ -190,14 +218,14 @@ subtest 'a failed sync of the second group acknowledges none of it' => sub {
 	my ($leader, @followers) = stall(3);
 	$faults->inject(write => 'pg_wal/0', 'hold');
 	is(acknowledged($leader), 1, 'the first leader returns');
-	$observer->await_event($followers[0], 'WalWrite');
+	@followers = next_leader(@followers);
 
 	# So that it is not the restart that stops the followers.
 	my $postmaster = postmaster_pid($node);
 	kill 'STOP', $postmaster;
 	$faults->inject(sync => 'pg_wal/0', fail_once => EIO);
 	like($followers[0]->await_reply->{message}, qr/could not f(data)?sync/, 'the second leader panics');
-	$observer->await_event($_, 'WalGroupFlush') for @followers[ 1, 2 ];
+	$observer->await_event($_, $FOLLOWING) for @followers[ 1, 2 ];
 	kill 'CONT', $postmaster;
 	is(acknowledged(@followers[ 1, 2 ]), 0, 'its followers, whose records were written, never return');
 	$observer->await_loss;

@@ -110,6 +110,18 @@ my $error = error_of(
 	INSERT INTO hundred_megabytes SELECT generate_series(1, 22 * 12800);
 	CHECKPOINT});
 is($error, '', 'a table can still take half of the space that was free');
+
+# Something else then takes the rest.
+$node->safe_psql('postgres', 'DROP TABLE hundred_megabytes; CHECKPOINT');
+$node->stop;
+$node->append_conf('postgresql.conf', 'wal_recycle = off');
+$node->start;
+wait_for_spares($node, 3);
+$shared_disk->fill(0);
+wait_until($node, 'ready < 3 FROM waltune.stat_segments');
+$node->wait_for_log(qr/removed \d spare WAL segments/);
+is(error_of($node, 'CREATE UNLOGGED TABLE more AS SELECT generate_series(1, 500000); CHECKPOINT'),
+	'', 'when the disk fills, spares are given back and a table can grow');
 $node->stop('immediate');
 
 done_testing();

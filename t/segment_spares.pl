@@ -72,11 +72,14 @@ my $worker = worker_pid($node);
 SKIP:
 {
 	skip 'no /proc', 1 if !-r "/proc/$worker/status";
+	my ($free) = run_command([ qw(df --block-size=1G --output=avail), $node->data_dir ]);
+	skip 'on a small disk, the worker watches the free space', 1 if ($free =~ /(\d+)/)[0] < 16;
+	change_settings($node, 'waltune.spare_segments' => 5);
 	my $wakings = sub { (slurp_file("/proc/$worker/status") =~ /^voluntary_ctxt_switches:\s*(\d+)/m)[0] };
 	wait_until($node, "wait_event = 'Extension' FROM pg_stat_activity WHERE pid = $worker");
 	my $before = $wakings->();
 	$node->safe_psql('postgres', "SELECT pg_logical_emit_message(true, 'test', 'x'), pg_sleep(1.5)");
-	is($wakings->(), $before, 'the idle worker sleeps without a time-out');
+	is($wakings->(), $before, 'the idle worker sleeps');
 }
 
 # max_wal_size wins over the setting, and a checkpoint makes room again.

@@ -10,10 +10,11 @@ use WalTune::Processes;
 use WalTune::Session;
 use WalTune::Trial;
 
+plan skip_all => 'a short soak shows nothing: t/trust_leaks.pl is the short form' if !$ENV{COUNT};
 plan skip_all => 'a sanitizer holds on to freed memory' if $ENV{ASAN_OPTIONS};
 
-my $seconds = begin_trial(2);
-my $clients = $ENV{COUNT} ? 256 : 8;
+my $seconds = begin_trial();
+my $clients = 256;
 my $QUERIES_A_SECOND = 500;
 my $SAMPLES = 20;
 # Caches fill, and a table's files are open or not, by chance.
@@ -43,8 +44,7 @@ sub mean_of
 }
 
 my @views = map { @$_ } $observer->rows("SELECT viewname FROM pg_views WHERE schemaname = 'waltune'");
-# In a few seconds, the rare operations would not even out.
-my @mix = map { ($_) x (/commit|fetch/ ? 100 : $ENV{COUNT} ? 1 : 0) } $load->operations;
+my @mix = map { ($_) x (/commit|fetch/ ? 100 : 1) } $load->operations;
 $load->start($node, mix => \@mix, opening => [ $load->operations ]);
 $load->run_for(0.1) while $load->is_connected && !$load->is_past_opening;
 

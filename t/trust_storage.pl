@@ -15,6 +15,8 @@ my $rounds = begin_trial(3);
 my $faults = WalTune::Faults->new;
 my $STORAGE_ERRORS = qr/^(53100|58030|XX000: checkpoint request failed)/;
 
+my @PLACES = ((map { ([ write => $_ ], [ sync => $_ ]) } qw(pg_wal/0 base/ xlogtemp)), [ writeback => 'base/' ]);
+
 sub start_with_load
 {
 	my ($wal_level) = @_;
@@ -31,25 +33,24 @@ sub test_random_faults
 	my %outcomes;
 	for my $round (1 .. $count)
 	{
-		my @fault = (
-			pick(qw(write write sync sync writeback)),
-			pick(qw(pg_wal/0 base/ base/ xlogtemp)),
-			pick(qw(fail fail_once hold)),
-			pick(EIO, ENOSPC));
-		draw_switches($node);
+		my @fault = (@{ pick(@PLACES) }, pick(qw(fail fail_once hold)), pick(EIO, ENOSPC));
+		draw_switches($node, $fault[1] eq 'xlogtemp' ? (wal_recycle => 'off') : ());
 		$faults->start($node);
 		my ($postmaster, $offset) = (postmaster_pid($node), -s $node->logfile);
-		$load->start($node, tolerate => $STORAGE_ERRORS);
+		# These three reach every place.
+		my @mix = (qw(commit reload checkpoint), grep { rand() < 0.3 } $load->operations);
+		$load->start($node, mix => \@mix, tolerate => $STORAGE_ERRORS);
 		$load->run_a_while;
 		$faults->inject(@fault);
-		$load->run_for(0.25);
+		$load->run_until(sub { log_lines($node, qr/storage fault/, $offset) });
+		$load->run_for(0.1);
 		$faults->clear;
 		$load->stop;
 		kill 'QUIT', $postmaster;
 		await_exit($node, $postmaster);
 
 		my $log = slurp_file($node->logfile, $offset);
-		$outcomes{ $log !~ /storage fault/ ? 'not met' : $log =~ /PANIC/ ? 'PANIC' : $load->errors ? 'ERROR' : 'survived' }++;
+		$outcomes{ $log =~ /PANIC/ ? 'PANIC' : $load->errors ? 'ERROR' : 'survived' }++;
 		is(log_lines($node, qr/TRAP|Segmentation/, $offset), '', "@fault: breaks no assertion");
 		$faults->start($node);
 		is($load->audit($node) . amcheck($node), '', "@fault: loses nothing");

@@ -7,7 +7,7 @@ export PG_MAJOR
 FLAVOR ?= test
 CHECKED = build/$(FLAVOR)$(PG_MAJOR)/bin/pg_config
 
-PROJECT_GOALS += help server stock-server test-server series-edit series-export demo start psql stop \
+PROJECT_GOALS += help server stock-server test-server series-edit series-export series-port demo start psql stop \
 	test test-all lint format check-unit check-regress check-tap check-core checked-server
 
 help:
@@ -32,6 +32,9 @@ test-server:
 
 series-edit series-export:
 	@scripts/series.sh $(@:series-%=%)
+
+series-port:
+	@PG_MAJOR=15 PARTS= scripts/series.sh port
 
 demo:
 	@scripts/demo.sh

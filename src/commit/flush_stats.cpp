@@ -69,7 +69,7 @@ void init_flush_stats() {
     pg::follow_track_timing(assign_timing);
 }
 
-void count_request(const FlushReport* report) {
+void count_request(const XLogFlushReport* report) {
     counters.add(report->is_commit ? Counter::commits : Counter::other_requests);
     if (report->flushed)
         counters.add(Counter::flushes);
@@ -84,13 +84,16 @@ void count_request(const FlushReport* report) {
             bucket(Counter::first_wait_bucket, wait_ns_buckets.index_of(report->total_ns)));
 }
 
-void count_group(const FlushGroup* group) {
-    counters.add(bucket(Counter::first_size_bucket, group_size_buckets.index_of(group->size)));
-    if (!group->gathered)
+void count_group(std::uint32_t size) {
+    counters.add(bucket(Counter::first_size_bucket, group_size_buckets.index_of(size)));
+}
+
+void count_gather(const XLogFlushOutcome* flush) {
+    if (!flush->gathered)
         return;
     counters.add(Counter::gathers);
-    counters.add(Counter::gather_timeouts, group->timed_out ? 1 : 0);
-    counters.add(Counter::gather_ns, group->gather_ns);
+    counters.add(Counter::gather_timeouts, flush->timed_out ? 1 : 0);
+    counters.add(Counter::gather_ns, flush->gather_ns);
 }
 
 WALTUNE_SQL_FUNCTION(waltune_stat_flush) {
@@ -104,9 +107,9 @@ WALTUNE_SQL_FUNCTION(waltune_stat_flush) {
              report_patch.if_present(totals[Counter::sleeps]),
              report_patch.if_present(pg::tracked_ms(totals[Counter::flush_ns])),
              report_patch.if_present(pg::tracked_ms(totals[Counter::wait_ns])),
-             queue_patch.if_present(totals[Counter::gathers]),
-             queue_patch.if_present(totals[Counter::gather_timeouts]),
-             queue_patch.if_present(pg::to_ms(totals[Counter::gather_ns])),
+             gather_patch.if_present(totals[Counter::gathers]),
+             gather_patch.if_present(totals[Counter::gather_timeouts]),
+             gather_patch.if_present(pg::to_ms(totals[Counter::gather_ns])),
              pg::Time{totals.reset_at});
     return pg::RowSet::done();
 }

@@ -8,8 +8,9 @@ namespace waltune::commit {
 // Call when preloaded.
 void init_flush_stats();
 
-// Both run in a critical section.
-void count_request(const FlushReport* report);
-void count_group(const FlushGroup* group);
+// All run in a critical section.
+void count_request(const XLogFlushReport* report);
+void count_group(std::uint32_t size);
+void count_gather(const XLogFlushOutcome* flush);
 
 } // namespace waltune::commit

@@ -1,19 +1,19 @@
 #include "pg/server.hpp"
 
+#include "commit/committer.hpp"
 #include "commit/flush_stats.hpp"
 #include "commit/group_flush.hpp"
 #include "commit/model/gather_controller.hpp"
-#include "commit/model/regularity.hpp"
+#include "commit/wait_stats.hpp"
 #include "pg/commit_delay.hpp"
+#include "pg/hook.hpp"
 #include "pg/preload.hpp"
+#include "pg/settings.hpp"
 #include "pg/shmem.hpp"
-#include "pg/timing.hpp"
 #include "pg/wait_event.hpp"
 
 extern "C" {
-#include "access/xact.h"
 #include "access/xlog.h"
-#include "utils/timestamp.h"
 }
 
 namespace waltune::commit {
@@ -27,33 +27,31 @@ constexpr std::array<config_enum_entry, 4> modes{{{"off", off, false},
                                                   {nullptr, 0, false}}};
 
 struct Shared {
-    // Only the queue's leader touches it.
+    // WALWriteLock protects it.
     GatherController controller;
     // Every committer reads this, so it is written only when it has changed much.
     alignas(pg::cache_line) std::atomic<std::uint64_t> flush_ns;
 };
 
 Shared* shared = nullptr;
-Regularity my_regularity;
-TimestampTz my_last_commit = 0;
+bool gathering = false;
 
 void initialize(void*, void* memory) {
     shared = new (memory) Shared();
-    queue_patch.api()->follow_wait_event = pg::new_wait_event("WalGroupFlush");
-    queue_patch.api()->gather_wait_event = pg::new_wait_event("WalGroupGather");
+    gather_patch.api()->wait_event = pg::new_wait_event("WalGroupGather");
 }
 
 bool is_regular() {
-    const TimestampTz pause_us = GetCurrentTransactionStartTimestamp() - my_last_commit;
-    return my_regularity.commits_as_regular(
-        static_cast<std::uint64_t>(std::max<TimestampTz>(pause_us, 0)) * 1000,
-        shared->flush_ns.load(std::memory_order_relaxed));
+    if (gathering)
+        return commits_as_regular(shared->flush_ns.load(std::memory_order_relaxed));
+    return pg::earlier<is_regular> != nullptr && pg::earlier<is_regular>();
 }
 
-void count_and_note_commit(const FlushReport* report) {
+void note_request(const XLogFlushReport* report) {
     count_request(report);
-    if (report->is_commit)
-        my_last_commit = GetCurrentTimestamp();
+    collect_waits();
+    if (gathering && report->is_commit)
+        note_commit_flushed();
 }
 
 void publish_flush_time(std::uint64_t flush_ns) {
@@ -64,39 +62,28 @@ void publish_flush_time(std::uint64_t flush_ns) {
 
 bool commit_delay_applies() { return CommitDelay > 0 && enableFsync; }
 
-void plan_next_flush(const FlushGroup* group, FlushPlan* plan) {
-    if (commit_delay_applies())
+void plan_next_flush(const XLogFlushOutcome* flush, XLogFlushPlan* plan) {
+    count_gather(flush);
+    if (!gathering || commit_delay_applies())
         return;
-    const GatherPlan chosen = shared->controller.plan_after({.now_ns = pg::now_ns(),
-                                                             .flush_ns = group->flush_ns,
-                                                             .released = group->size,
-                                                             .waiting = group->waiting,
-                                                             .regulars = group->regulars,
-                                                             .timed_out = group->timed_out});
+    const GatherPlan chosen = shared->controller.plan_after({.now_ns = flush->ended_at,
+                                                             .flush_ns = flush->flush_ns,
+                                                             .standby_ns = last_standby_wait_ns(),
+                                                             .released = flush->served,
+                                                             .waiting = flush->waiting,
+                                                             .regulars = flush->regulars,
+                                                             .timed_out = flush->timed_out});
     publish_flush_time(shared->controller.flush_ns());
     *plan = {.regulars = chosen.regulars, .timeout_ns = chosen.timeout_ns};
 }
 
 void assign_mode(int mode) {
-    if (auto* api = report_patch.api())
-        api->report_hook = mode == adaptive ? count_and_note_commit : count_request;
-    if (auto* api = queue_patch.api()) {
+    if (auto* api = queue_patch.api())
         api->enabled = mode != off;
-        api->group_hook = count_group;
-        api->is_regular_hook = mode == adaptive ? is_regular : nullptr;
-        api->plan_hook = mode == adaptive ? plan_next_flush : nullptr;
-    }
+    gathering = mode == adaptive && gather_patch.present();
 }
 
-const char* about_commit_delay() {
-    if (!commit_delay_applies())
-        return nullptr;
-    if (queue_patch.api()->plan_hook == nullptr)
-        return psprintf("The leader sleeps for commit_delay = %d.", CommitDelay);
-    return psprintf("commit_delay = %d wins: the leader sleeps for that and does not gather by "
-                    "itself. Set it to 0 to let it.",
-                    CommitDelay);
-}
+const char* about_gathering();
 
 constinit pg::Setting group_flush{.name = "waltune.group_flush",
                                   .description =
@@ -105,7 +92,19 @@ constinit pg::Setting group_flush{.name = "waltune.group_flush",
                                   .values = pg::one_of(modes.data()),
                                   .needs = &queue_patch,
                                   .on_assign = assign_mode,
-                                  .remark = about_commit_delay};
+                                  .remark = about_gathering};
+
+const char* about_gathering() {
+    if (group_flush.value() == adaptive && !gather_patch.present())
+        return psprintf("It only queues. %s", gather_patch.problem());
+    if (!commit_delay_applies())
+        return nullptr;
+    if (!gathering)
+        return psprintf("The leader sleeps for commit_delay = %d.", CommitDelay);
+    return psprintf("commit_delay = %d wins: the leader sleeps for that and does not gather by "
+                    "itself. Set it to 0 to let it.",
+                    CommitDelay);
+}
 
 } // namespace
 
@@ -114,9 +113,18 @@ void init_group_flush() {
     if (!pg::preloaded())
         return;
     init_flush_stats();
-    if (queue_patch.present())
+    init_wait_stats();
+    if (auto* api = report_patch.api())
+        pg::chain<note_request>(api->report_hook);
+    if (auto* api = queue_patch.api())
+        pg::chain<count_group>(api->group_hook);
+    if (auto* api = gather_patch.api()) {
+        pg::take_over<is_regular>(api->is_regular_hook);
+        pg::chain<plan_next_flush>(api->plan_hook);
+        init_committer();
         pg::request_shmem(
             {"pg_waltune group flush", [](void*) { return sizeof(Shared); }, initialize});
+    }
 }
 
 } // namespace waltune::commit

@@ -5,76 +5,103 @@
 #include "pg/counters.hpp"
 #include "pg/preload.hpp"
 #include "pg/rowset.hpp"
+#include "pg/settings.hpp"
 #include "pg/timing.hpp"
 
 namespace waltune::commit {
 namespace {
 
-constexpr std::array<config_enum_entry, 3> wait_choices{
-    {{"stock", 0, false}, {"scalable", 1, false}, {nullptr, 0, false}}};
+enum Mechanism : std::uint8_t { earlier = 1, together = 2, ahead = 4, reuse = 8 };
+
+// The hidden values are for measuring each mechanism alone, and stacked.
+constexpr config_enum_entry wait_choices[] = {
+    {"stock", 0, false},
+    {"scalable", earlier | together | ahead | reuse, false},
+    {"earlier", earlier, true},
+    {"together", together, true},
+    {"ahead", ahead, true},
+    {"earlier+together", earlier | together, true},
+    {"earlier+together+ahead", earlier | together | ahead, true},
+    {nullptr, 0, false}};
 
 void assign_lock_count(int count) {
-    if (auto* api = insert_lock_patch.api())
+    if (auto* api = lock_count_patch.api())
         api->num_locks = count;
 }
 
-void assign_wait(int scalable) {
-    if (auto* api = insert_wait_patch.api())
-        api->scalable = scalable != 0;
+void assign_wait(int mechanisms) {
+    const auto assign = [mechanisms](const auto& patch, Mechanism mechanism) {
+        if (auto* api = patch.api())
+            api->enabled = (mechanisms & mechanism) != 0;
+    };
+    assign(earlier_patch, earlier);
+    assign(together_patch, together);
+    assign(ahead_patch, ahead);
+    assign(reuse_patch, reuse);
+}
+
+const char* about_missing_mechanisms() {
+    for (const pg::PatchInfo* patch :
+         std::array<const pg::PatchInfo*, 3>{&together_patch, &ahead_patch, &reuse_patch})
+        if (!patch->present())
+            return psprintf("It is only partly in force. %s", patch->problem());
+    return nullptr;
 }
 
 void assign_timing(bool on) {
-    if (auto* api = insert_lock_patch.api())
+    if (auto* api = lock_stats_patch.api())
         api->track_timing = on;
 }
 
-constinit pg::Setting insert_locks{.name = "waltune.insert_locks",
-                                   .description = "Sets the number of WAL insertion locks.",
-                                   .context = PGC_POSTMASTER,
-                                   .values = pg::between(1, max_insert_locks, default_insert_locks),
-                                   .needs = &insert_lock_patch,
-                                   .on_assign = assign_lock_count};
+constinit pg::Setting insert_locks{
+    .name = "waltune.insert_locks",
+    .description = "Sets the number of WAL insertion locks.",
+    .context = PGC_POSTMASTER,
+    .values = pg::between(1, MAX_XLOGINSERT_LOCKS, DEFAULT_XLOGINSERT_LOCKS),
+    .needs = &lock_count_patch,
+    .on_assign = assign_lock_count};
 
-constinit pg::Setting insert_lock_wait{.name = "waltune.insert_lock_wait",
-                                       .description =
-                                           "Selects how WAL insertion locks are taken and awaited.",
-                                       .context = PGC_SIGHUP,
-                                       .values = pg::one_of(wait_choices.data()),
-                                       .needs = &insert_wait_patch,
-                                       .on_assign = assign_wait};
+constinit pg::Setting insert_lock_wait{
+    .name = "waltune.insert_lock_wait",
+    .description = "Selects how WAL insertions and WAL buffers are awaited.",
+    .context = PGC_SIGHUP,
+    .values = pg::one_of(wait_choices),
+    .needs = &earlier_patch,
+    .on_assign = assign_wait,
+    .remark = about_missing_mechanisms};
 
-constexpr std::array fields{&InsertLockStats::acquisitions, &InsertLockStats::sleeps,
-                            &InsertLockStats::sleep_ns, &InsertLockStats::finish_waits,
-                            &InsertLockStats::finish_wait_ns};
+constexpr std::array fields{&XLogInsertLockStats::acquisitions, &XLogInsertLockStats::sleeps,
+                            &XLogInsertLockStats::sleep_ns, &XLogInsertLockStats::finish_waits,
+                            &XLogInsertLockStats::finish_wait_ns};
 
 // The server's counters never go down, so a reset remembers them.
 struct Baselines {
-    std::array<std::array<std::atomic<std::uint64_t>, fields.size()>, max_insert_locks> locks;
+    std::array<std::array<std::atomic<std::uint64_t>, fields.size()>, MAX_XLOGINSERT_LOCKS> locks;
     std::atomic<TimestampTz> reset_at = pg::current_timestamp();
 };
 
 Baselines* baselines = nullptr;
 
-InsertLockStats since_start(int lock) {
-    InsertLockStats stats{};
-    insert_lock_patch.api()->read_stats(lock, &stats);
+XLogInsertLockStats since_start(int lock) {
+    XLogInsertLockStats stats{};
+    lock_stats_patch.api()->read_stats(lock, &stats);
     return stats;
 }
 
-InsertLockStats since_reset(int lock) {
+XLogInsertLockStats since_reset(int lock) {
     // The baseline first, so that a reset meanwhile cannot make a difference negative.
-    InsertLockStats baseline{};
+    XLogInsertLockStats baseline{};
     for (std::size_t i = 0; i < fields.size(); i++)
         baseline.*fields[i] = baselines->locks[lock][i];
-    InsertLockStats stats = since_start(lock);
+    XLogInsertLockStats stats = since_start(lock);
     for (const auto field : fields)
         stats.*field -= baseline.*field;
     return stats;
 }
 
 void reset(void*) {
-    for (int lock = 0; insert_lock_patch.present() && lock < insert_locks.value(); lock++) {
-        const InsertLockStats stats = since_start(lock);
+    for (int lock = 0; lock_stats_patch.present() && lock < insert_locks.value(); lock++) {
+        const XLogInsertLockStats stats = since_start(lock);
         for (std::size_t i = 0; i < fields.size(); i++)
             baselines->locks[lock][i] = stats.*fields[i];
     }
@@ -100,12 +127,12 @@ WALTUNE_SQL_FUNCTION(waltune_stat_insert_locks) {
     const auto number = [](std::uint64_t value) { return static_cast<std::int64_t>(value); };
 
     for (int lock = 0; lock < insert_locks.value(); lock++) {
-        if (!insert_lock_patch.present()) {
+        if (!lock_stats_patch.present()) {
             constexpr auto null = std::nullopt;
             rows.add(lock, null, null, null, null, null, reset_at);
             continue;
         }
-        const InsertLockStats stats = since_reset(lock);
+        const XLogInsertLockStats stats = since_reset(lock);
         rows.add(lock, number(stats.acquisitions), number(stats.sleeps),
                  pg::tracked_ms(number(stats.sleep_ns)), number(stats.finish_waits),
                  pg::tracked_ms(number(stats.finish_wait_ns)), reset_at);

@@ -1,79 +1,39 @@
-// What the commit patches export. These structs mirror access/xloginsertlock.h and
-// access/xlogflush.h, which a stock server's headers lack.
+// What the commit part's core patches export.
 #pragma once
 
 #include "pg/patch.hpp"
 
+extern "C" {
+#include "patched/access/xlogflushgather_api.h"
+#include "patched/access/xlogflushqueue_api.h"
+#include "patched/access/xlogflushreport_api.h"
+#include "patched/access/xloginitahead_api.h"
+#include "patched/access/xloginsertlocks_api.h"
+#include "patched/access/xloginsertstats_api.h"
+#include "patched/access/xlogpagewait_api.h"
+#include "patched/access/xlogreusewritten_api.h"
+#include "patched/access/xlogwaitearlier_api.h"
+}
+
 namespace waltune::commit {
 
-inline constexpr int default_insert_locks = 8;
-inline constexpr int max_insert_locks = 128;
-
-struct InsertLockStats {
-    std::uint64_t acquisitions;
-    std::uint64_t sleeps;
-    std::uint64_t sleep_ns;
-    std::uint64_t finish_waits;
-    std::uint64_t finish_wait_ns;
-};
-
-struct InsertLockApi {
-    std::uint32_t version;
-    int num_locks;
-    bool track_timing;
-    void (*read_stats)(int lock, InsertLockStats* stats);
-};
-
-struct InsertWaitApi {
-    std::uint32_t version;
-    bool scalable;
-};
-
-struct FlushReport {
-    bool is_commit;
-    bool flushed;
-    bool timed;
-    std::uint32_t sleeps;
-    std::uint64_t flush_ns;
-    std::uint64_t total_ns;
-};
-
-struct FlushReportApi {
-    std::uint32_t version;
-    bool track_timing;
-    void (*report_hook)(const FlushReport* report);
-};
-
-struct FlushGroup {
-    std::uint32_t size;
-    std::uint32_t waiting;
-    std::uint32_t regulars;
-    bool gathered;
-    bool timed_out;
-    std::uint64_t gather_ns;
-    std::uint64_t flush_ns;
-};
-
-struct FlushPlan {
-    std::uint32_t regulars;
-    std::uint64_t timeout_ns;
-};
-
-struct FlushQueueApi {
-    std::uint32_t version;
-    bool enabled;
-    std::uint32_t follow_wait_event;
-    std::uint32_t gather_wait_event;
-    bool (*is_regular_hook)();
-    void (*group_hook)(const FlushGroup* group);
-    void (*plan_hook)(const FlushGroup* group, FlushPlan* plan);
-};
-
-inline constinit pg::Patch<InsertLockApi> insert_lock_patch{"0301-commit", "xlog_insert_lock_api",
-                                                            1};
-inline constinit pg::Patch<InsertWaitApi> insert_wait_patch{"0302-commit", "xlog_insert_wait_api",
-                                                            1};
-inline constinit pg::Patch<FlushReportApi> report_patch{"0303-commit", "xlog_flush_report_api", 1};
-inline constinit pg::Patch<FlushQueueApi> queue_patch{"0304-commit", "xlog_flush_queue_api", 1};
+inline constinit auto lock_count_patch =
+    WALTUNE_PATCH("0301-commit", xlog_insert_lock_api, XLOG_INSERT_LOCK_API_VERSION);
+inline constinit auto lock_stats_patch =
+    WALTUNE_PATCH("0302-commit", xlog_insert_stats_api, XLOG_INSERT_STATS_API_VERSION);
+inline constinit auto earlier_patch =
+    WALTUNE_PATCH("0303-commit", xlog_wait_earlier_api, XLOG_WAIT_EARLIER_API_VERSION);
+inline constinit auto together_patch =
+    WALTUNE_PATCH("0304-commit", xlog_page_wait_api, XLOG_PAGE_WAIT_API_VERSION);
+inline constinit auto ahead_patch =
+    WALTUNE_PATCH("0305-commit", xlog_init_ahead_api, XLOG_INIT_AHEAD_API_VERSION);
+inline constinit auto report_patch =
+    WALTUNE_PATCH("0306-commit", xlog_flush_report_api, XLOG_FLUSH_REPORT_API_VERSION);
+inline constinit auto queue_patch =
+    WALTUNE_PATCH("0308-commit", xlog_flush_queue_api, XLOG_FLUSH_QUEUE_API_VERSION);
+inline constinit auto gather_patch =
+    WALTUNE_PATCH("0309-commit", xlog_flush_gather_api, XLOG_FLUSH_GATHER_API_VERSION);
+inline constinit auto reuse_patch =
+    WALTUNE_PATCH("0310-commit", xlog_reuse_written_api, XLOG_REUSE_WRITTEN_API_VERSION);
 
 } // namespace waltune::commit

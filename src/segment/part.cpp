@@ -1,5 +1,6 @@
 #include "segment/part.hpp"
 
+#include "pg/hook.hpp"
 #include "pg/preload.hpp"
 #include "segment/patches.hpp"
 #include "segment/probe.hpp"
@@ -10,7 +11,7 @@
 namespace waltune::segment {
 namespace {
 
-void on_event(Event event, XLogSegNo segno, uint64 microseconds) {
+void on_event(XLogSegmentEvent event, XLogSegNo segno, uint64 microseconds) {
     count_event(event, microseconds);
     tell_worker(event, segno);
 }
@@ -27,7 +28,7 @@ void init() {
     if (!event_patch.present())
         return;
     request_worker();
-    event_patch.api()->hook = on_event;
+    pg::chain<on_event>(event_patch.api()->hook);
 }
 
 } // namespace waltune::segment

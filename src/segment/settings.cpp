@@ -10,20 +10,20 @@ namespace waltune::segment {
 namespace {
 
 constexpr config_enum_entry cache_policies[] = {
-    {"auto", static_cast<int>(CachePolicy::automatic), false},
-    {"keep", static_cast<int>(CachePolicy::keep), false},
-    {"drop", static_cast<int>(CachePolicy::drop), false},
+    {"auto", XLOG_CACHE_AUTO, false},
+    {"keep", XLOG_CACHE_KEEP, false},
+    {"drop", XLOG_CACHE_DROP, false},
     {nullptr, 0, false},
 };
 
 void assign_cache_policy(int policy) {
-    if (CacheApi* api = cache_patch.api())
-        api->policy = static_cast<CachePolicy>(policy);
+    if (auto* api = cache_patch.api())
+        api->policy = static_cast<XLogCachePolicy>(policy);
 }
 
 const char* cache_obstacle() {
 #ifndef POSIX_FADV_DONTNEED
-    if (wal_cache.as<CachePolicy>() == CachePolicy::drop)
+    if (wal_cache.as<XLogCachePolicy>() == XLOG_CACHE_DROP)
         return "This operating system cannot be asked to release cached pages.";
 #endif
     if (RecoveryInProgress())
@@ -35,7 +35,7 @@ const char* cache_obstacle() {
 
 constinit pg::Setting spare_segments{
     .name = "waltune.spare_segments",
-    .description = "WAL segments that a background worker keeps ready ahead of insertion.",
+    .description = "WAL segments that a background worker keeps ready ahead of writing.",
     .context = PGC_SIGHUP,
     .values = pg::between(0, 1024, 0),
     .needs = &spare_patch,
@@ -56,8 +56,8 @@ constinit pg::Setting wal_cache{
 bool drops_finished_segments() {
     if (pg::wal_cache_bypass() != nullptr)
         return false;
-    const auto policy = wal_cache.as<CachePolicy>();
-    return policy == CachePolicy::drop || (policy == CachePolicy::automatic && !XLogIsNeeded());
+    const auto policy = wal_cache.as<XLogCachePolicy>();
+    return policy == XLOG_CACHE_DROP || (policy == XLOG_CACHE_AUTO && !XLogIsNeeded());
 }
 
 } // namespace waltune::segment

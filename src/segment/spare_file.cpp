@@ -107,6 +107,18 @@ void SpareFile::discard() {
     remove();
 }
 
+bool SpareFile::became(XLogSegNo segno) {
+    char segment_path[MAXPGPATH];
+    XLogFilePath(segment_path, GetWALInsertionTimeLine(), segno, wal_segment_size);
+    const int descriptor = OpenTransientFile(segment_path, O_RDONLY | PG_BINARY);
+    if (descriptor < 0)
+        return false;
+    XLogLongPageHeaderData header{};
+    const bool is_whole = read(descriptor, &header, sizeof header) == sizeof header;
+    CloseTransientFile(descriptor);
+    return is_whole && header.std.xlp_magic == 0 && header.xlp_seg_size != 0;
+}
+
 void SpareFile::remove() { pg::remove_if_exists(path); }
 
 } // namespace waltune::segment

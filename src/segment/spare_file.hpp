@@ -23,6 +23,9 @@ public:
 
     static void remove();
 
+    // Whether that segment's file is a spare that has not been written to, and not a recycled one.
+    static bool became(XLogSegNo segno);
+
 private:
     bool write(const char* data, int bytes, int offset);
     bool write_segment_size();

@@ -17,7 +17,7 @@ bool commits_are_waiting() { return CritSectionCount > 0; }
 std::optional<std::int32_t> segments_ready() {
     if (RecoveryInProgress())
         return std::nullopt;
-    const XLogSegNo next = inserting_segment() + 1;
+    const XLogSegNo next = writing_segment() + 1;
     return static_cast<std::int32_t>(first_missing_segment(next, PG_UINT64_MAX) - next);
 }
 
@@ -29,31 +29,31 @@ void request_stats() {
     pg::add_resetter({"segment", [](void*) { forget_misses(); }});
 }
 
-void count_event(Event event, std::uint64_t microseconds) {
+void count_event(XLogSegmentEvent event, std::uint64_t microseconds) {
     switch (event) {
-    case Event::created:
+    case XLOG_SEGMENT_CREATED:
         counters.add(commits_are_waiting() ? Counter::made_in_commit : Counter::made_elsewhere);
         if (commits_are_waiting())
             missed->fetch_add(1, std::memory_order_relaxed);
         [[fallthrough]];
-    case Event::awaited:
+    case XLOG_SEGMENT_AWAITED:
         if (commits_are_waiting())
             counters.add(Counter::stall_ns, microseconds * 1000);
         break;
-    case Event::finished:
+    case XLOG_SEGMENT_FINISHED:
         counters.add(Counter::finished);
         break;
-    case Event::recycled:
+    case XLOG_SEGMENT_RECYCLED:
         counters.add(Counter::recycled);
         break;
-    case Event::removed:
+    case XLOG_SEGMENT_REMOVED:
         counters.add(Counter::removed);
         break;
-    case Event::uncached:
+    case XLOG_SEGMENT_UNCACHED:
         counters.add(Counter::cache_drops);
         counters.add(Counter::cache_drop_ns, microseconds * 1000);
         break;
-    case Event::cleaned_up:
+    case XLOG_SEGMENT_CLEANED_UP:
         break;
     }
 }

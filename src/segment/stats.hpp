@@ -26,7 +26,7 @@ inline constinit pg::Counters<Counter> counters;
 void request_stats();
 
 // Safe in a critical section.
-void count_event(Event event, std::uint64_t microseconds);
+void count_event(XLogSegmentEvent event, std::uint64_t microseconds);
 
 // As made_in_commit, but only since waltune.spare_segments last changed.
 std::int64_t misses();

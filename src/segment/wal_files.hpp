@@ -1,4 +1,4 @@
-// Which segments exist ahead of insertion. Not for use during recovery.
+// Which segments exist ahead of writing. Not for use during recovery.
 #pragma once
 
 #include "pg/wal.hpp"
@@ -7,7 +7,8 @@
 
 namespace waltune::segment {
 
-inline XLogSegNo inserting_segment() { return GetXLogInsertRecPtr() / wal_segment_size; }
+// Files are needed here, however far ahead a long record has put insertion.
+inline XLogSegNo writing_segment() { return GetXLogWriteRecPtr() / wal_segment_size; }
 
 // The first segment from `first` to `last` that has no file, or else the one after `last`.
 inline XLogSegNo first_missing_segment(XLogSegNo first, XLogSegNo last) {

@@ -33,10 +33,10 @@ void request_worker() {
     RegisterBackgroundWorker(&worker);
 }
 
-void tell_worker(Event event, XLogSegNo segno) {
-    if (event == Event::cleaned_up)
+void tell_worker(XLogSegmentEvent event, XLogSegNo segno) {
+    if (event == XLOG_SEGMENT_CLEANED_UP)
         worker_state->oldest = segno;
-    else if (event != Event::finished)
+    else if (event != XLOG_SEGMENT_FINISHED)
         return;
     if (Latch* latch = worker_state->latch; latch != nullptr && worker_state->wants_waking)
         SetLatch(latch);

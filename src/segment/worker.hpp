@@ -9,7 +9,7 @@ namespace waltune::segment {
 void request_worker();
 
 // Wakes the worker if the event gives it work. Safe in a critical section.
-void tell_worker(Event event, XLogSegNo segno);
+void tell_worker(XLogSegmentEvent event, XLogSegNo segno);
 
 bool is_held_back_by_max_wal_size();
 

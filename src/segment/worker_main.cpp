@@ -32,7 +32,7 @@ void note_oldest_at_start() {
 }
 
 model::Window current_window() {
-    return model::window(inserting_segment(), worker_state->oldest, spare_segments.value(),
+    return model::window(writing_segment(), worker_state->oldest, spare_segments.value(),
                          max_wal_size_mb * model::megabyte, wal_segment_size);
 }
 
@@ -49,6 +49,8 @@ private:
     bool install(SpareFile& file);
     void pause(std::uint64_t busy_ns);
     void report(Hindrance hindrance);
+    void give_back_spares();
+    void rest(std::optional<std::int64_t> timeout_ms);
     void back_off();
 
     XLogSegNo next_ = 0; // those before it exist or are in the past
@@ -79,7 +81,7 @@ std::optional<XLogSegNo> Worker::next_to_make() {
     if (!spare_segments.is_on())
         return std::nullopt;
     const model::Window window = current_window();
-    next_ = first_missing_segment(std::max<XLogSegNo>(next_, window.inserting), window.last());
+    next_ = first_missing_segment(std::max<XLogSegNo>(next_, window.writing), window.last());
     return next_ <= window.last() ? std::optional(next_) : std::nullopt;
 }
 
@@ -129,12 +131,12 @@ bool Worker::install(SpareFile& file) {
     while (const std::optional<XLogSegNo> segno = next_to_make()) {
         pg::injection_point("waltune-spare-chosen");
         const pg::Stopwatch stopwatch;
-        const Installation outcome = spare_patch.api()->install(file.path, *segno);
+        const XLogSpareResult outcome = spare_patch.api()->install(file.path, *segno);
         counters.add(Counter::ahead_ns, stopwatch.ns());
-        if (outcome == Installation::installed)
+        if (outcome == XLOG_SPARE_INSTALLED)
             counters.add(Counter::made_ahead);
-        if (outcome != Installation::unwanted)
-            return outcome == Installation::installed;
+        if (outcome != XLOG_SPARE_UNWANTED)
+            return outcome == XLOG_SPARE_INSTALLED;
         next_ = *segno + 1;
     }
     return true;
@@ -172,13 +174,44 @@ void Worker::report(Hindrance hindrance) {
     worker_state->hindrance = hindrance;
 }
 
+// The farthest first. Recycled files stay: stock would have them to go on with.
+void Worker::give_back_spares() {
+    const auto is_nearly_full = [] {
+        return free_bytes(XLOGDIR).value_or(PG_UINT64_MAX) <
+               model::reserved_bytes(wal_segment_size);
+    };
+    if (!is_nearly_full())
+        return;
+    const XLogSegNo writing = writing_segment();
+    int given_back = 0;
+    for (XLogSegNo segno = first_missing_segment(writing + 1, PG_UINT64_MAX) - 1;
+         segno > writing && is_nearly_full(); segno--)
+        if (SpareFile::became(segno) && reclaim_patch.api()->reclaim(segno))
+            given_back++;
+    if (given_back == 0)
+        return;
+    next_ = 0;
+    ereport(LOG,
+            errmsg("removed %d spare WAL segments because the disk is nearly full", given_back));
+}
+
+// Nothing tells the worker that a table or another program is filling the disk.
+void Worker::rest(std::optional<std::int64_t> timeout_ms) {
+    if (!spare_segments.is_on() || !reclaim_patch.present())
+        return pg::wait_for_latch(timeout_ms);
+    const std::int64_t delay_ms =
+        model::space_check_delay_ms(free_bytes(XLOGDIR).value_or(PG_UINT64_MAX));
+    pg::wait_for_latch(std::min(timeout_ms.value_or(delay_ms), delay_ms));
+    give_back_spares();
+}
+
 // Finished segments go on setting the latch; only a reload cuts the wait short.
 void Worker::back_off() {
     const auto now_ms = [] { return static_cast<std::int64_t>(pg::now_ns() / 1'000'000); };
     failures_ = std::min(failures_, PG_INT32_MAX - 1) + 1;
     const std::int64_t until = now_ms() + model::retry_delay_ms(failures_);
     while (failures_ > 0 && now_ms() < until) {
-        pg::wait_for_latch(std::max<std::int64_t>(until - now_ms(), 1));
+        rest(std::max<std::int64_t>(until - now_ms(), 1));
         handle_interrupts();
     }
 }
@@ -191,7 +224,7 @@ void Worker::run() {
         if (hindrance == Hindrance::disk_space || hindrance == Hindrance::failure)
             back_off();
         else
-            pg::wait_for_latch(std::nullopt);
+            rest(std::nullopt);
     }
 }
 

@@ -56,7 +56,6 @@ File measure(const PendingSyncFile& file) {
             .relnumber = file.relnumber,
             .forks = file.nforks,
             .truncated = file.truncated,
-            .needs_wal = false,
             .use_wal = file.use_wal};
 }
 

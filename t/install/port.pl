@@ -1,20 +1,29 @@
-# patches/15 is in step with patches/18. "make test-all" runs this, and not
-# "make test", so that a change can be worked out on 18 before it is ported.
+# Each patch for 15 is the patch for 18 with the differences in patches/15/port, and nothing else.
 use strict;
 use warnings FATAL => 'all';
+use File::Basename qw(basename);
+use File::Temp qw(tempdir);
 use Test::More;
-use WalTune::Shell qw(output_of read_text);
+use WalTune::Shell qw(attempt output_of write_text);
 
-plan skip_all => 'this is a test of the series for 15' if $ENV{PG_MAJOR} != 15;
+my $scratch = tempdir(CLEANUP => 1) . '/patch';
 
-my %ported = reverse read_text('patches/15/PORTED') =~ /^(\w+) (\S+)$/mg;
-for my $path (glob 'patches/18/*.patch')
+sub outline { my ($path) = @_; return output_of(qw(sed -f scripts/outline.sed), $path); }
+
+sub follows_from
 {
-	my ($patch) = $path =~ m{/(\d{4}-[a-z]+)-};
-	my ($id) = split / /, output_of('sh', '-c', 'git patch-id --stable <"$0"', $path);
-	is(delete $ported{$patch}, $id, "$patch is ported")
-	  or diag "Port the change to patches/15, then write \"$id $patch\" in patches/15/PORTED.";
+	my ($name, $source) = @_;
+	my $differences = 'patches/15/port/' . substr($name, 0, 4) . '.diff';
+	write_text($scratch, "$source\n");
+	return 0 if -e $differences && !(attempt(qw(patch --silent --force), $scratch, $differences))[0];
+	return outline($scratch) eq outline("patches/15/$name");
 }
-is_deeply(\%ported, {}, 'nothing is ported that 18 no longer has');
+
+my @names = map { basename($_) } glob 'patches/18/0[0-4]*.patch';
+is_deeply([ grep { !/^0300/ } map { basename($_) } glob 'patches/15/*.patch' ], \@names, '15 has the same patches');
+ok(follows_from($_, outline("patches/18/$_")), "$_ is ported") or diag 'Run "make series-port".' for @names;
+
+my ($queue) = grep { /Queue-the-processes/ } @names;
+ok(!follows_from($queue, outline("patches/18/$queue") =~ s/record <= flushed/record < flushed/r), 'a change to 18 alone is noticed');
 
 done_testing();

@@ -2,28 +2,28 @@
  * The flush queue (xlogflushqueue.c) beside the stock protocol (XLogFlush).
  *
  * Each request picks its protocol afresh, as a reload at any moment would make
- * it, and each leader picks any plan.  Spin checks that no request returns
- * before its record is flushed, and that every process finishes: a lost wake-up
- * is an invalid end state.  Memory is sequentially consistent here; the barriers
- * are argued in the C file.
+ * it, and may gather or not, as any plan would make it.  A process may be stopped
+ * for ever wherever it sleeps.  Spin checks that no request returns before its
+ * record is flushed, and that every process that is not stopped finishes: a lost
+ * wake-up, or a wait for a bystander, is an invalid end state.
  *
- * A compare-and-swap loop is one atomic step.  The lists are sets, and any
- * member may be the oldest.
+ * Memory is sequentially consistent here, and what the mutex protects is one
+ * step.  The list is a set, and any member may be the oldest.
  *
  * Faults that the check must catch:
- *   LOSE_LATE_FOLLOWER   a leader leaves without noticing a late follower
- *   KEEPER_DESERTS       a keeper whose own record is flushed just returns
- *   RELEASE_ALL          a leader releases followers that it did not flush, and
- *                        they trust it
+ *   ONE_CANDIDATE    a leader wakes one follower to lead next, and trusts it to
+ *   NO_BACKUP_TIMER  only the first gatherer has a timer
+ *   LEAVE_WAKEUP     a gatherer times out although its wake-up is on the way
+ *   TRUST_WAKEUP     a follower takes any wake-up to mean that it is served
  */
 #ifndef PROCESSES
 #define PROCESSES 3
 #endif
 #ifndef REQUESTS
-#define REQUESTS 4				/* among all the processes */
+#define REQUESTS 3				/* among all the processes */
 #endif
-#define NOBODY 255
 #define BIT(p) (1 << (p))
+#define ME BIT(_pid)
 
 byte inserted, flushed;
 byte record[PROCESSES];
@@ -32,19 +32,23 @@ byte semaphore[PROCESSES];
 bool write_locked;
 byte write_waiters;
 
-/* The state word, without the count and the hurry flag, which only decide when. */
 bool led;
-byte keeper = NOBODY;
-byte listed;
-
-byte carried;
-byte asleep;
-byte leaders;					/* for an assertion only */
+byte listed, has_timer, asleep;
 
 hidden byte i;
 
+/* Chosen before the sleep, so that it cannot excuse a lost wake-up. */
+inline may_stop()
+{
+	if
+	:: goto end_stopped
+	:: skip
+	fi
+}
+
 inline await_semaphore()
 {
+	may_stop();
 	d_step { semaphore[_pid] > 0; semaphore[_pid]-- }
 }
 
@@ -55,54 +59,7 @@ inline pick_from(set, p)
 	:: set & BIT(1) -> p = 1
 	:: set & BIT(2) -> p = 2
 	:: set & BIT(3) -> p = 3
-	fi;
-	set = set & ~BIT(p)
-}
-
-/* The loop that both protocols end in: LWLockAcquireOrWait and XLogWrite. */
-inline flush_own_record()
-{
-	do
-	:: record[_pid] <= flushed -> break
-	:: atomic {
-			record[_pid] > flushed;
-			/* Later records may or may not be completely inserted. */
-			if
-			:: target = record[_pid]
-			:: target = inserted
-			fi
-		}
-		if
-		:: d_step { write_locked; write_waiters = write_waiters | BIT(_pid); target = 0 }
-			await_semaphore()
-		:: d_step { !write_locked; write_locked = true }
-			d_step { flushed = (target > flushed -> target : flushed); target = 0 }
-			d_step {
-				write_locked = false;
-				for (i : 0 .. PROCESSES - 1) {
-					semaphore[i] = semaphore[i] + ((write_waiters >> i) & 1)
-				}
-				write_waiters = 0
-			}
-			break
-		fi
-	od
-}
-
-inline sort_followers(set)
-{
-	for (i : 0 .. PROCESSES - 1) {
-		if
-		:: !(set & BIT(i))
-#ifdef RELEASE_ALL
-		:: else -> released = released | BIT(i)
-#else
-		:: (set & BIT(i)) && record[i] <= target -> released = released | BIT(i)
-		:: else -> carried = carried | BIT(i)
-#endif
-		fi
-	}
-	set = 0
+	fi
 }
 
 inline wake(p)
@@ -111,107 +68,154 @@ inline wake(p)
 		assert(asleep & BIT(p));
 		asleep = asleep & ~BIT(p);
 		semaphore[p]++;
-		p = NOBODY
+		p = 0
 	}
 }
 
-inline leave()
+inline release_write_lock()
 {
-	target = flushed;
-	d_step { listed = listed | carried; carried = 0; sort_followers(listed) }
-	do
-#ifndef LOSE_LATE_FOLLOWER
-	:: d_step { listed != 0 && carried == 0; sort_followers(listed) }
-#endif
-	:: atomic {
-#ifndef LOSE_LATE_FOLLOWER
-			listed == 0 || carried != 0;
-#endif
-			if
-			:: carried != 0 -> pick_from(carried, other)
-			:: else
-			fi;
-			keeper = other;
-			led = false;
-			leaders--;
-			target = 0;
-			break
+	d_step {
+		write_locked = false;
+		for (i : 0 .. PROCESSES - 1) {
+			semaphore[i] = semaphore[i] + ((write_waiters >> i) & 1)
 		}
-	od;
+		write_waiters = 0
+	}
+}
+
+inline wake_candidate()
+{
 	if
-	:: other != NOBODY -> wake(other)
-	:: else
-	fi;
+	:: atomic {
+			need_leader && !led && (listed & ~has_timer) != 0;
+			pick_from((listed & ~has_timer), other);
+			listed = listed & ~BIT(other)
+		}
+		wake(other)
+#ifdef ONE_CANDIDATE
+		; need_leader = false
+#endif
+	:: atomic { !need_leader || led || (listed & ~has_timer) == 0; need_leader = false }
+	fi
+}
+
+inline release_queue()
+{
+	d_step {
+		for (i : 0 .. PROCESSES - 1) {
+			released = released | (record[i] <= flushed -> listed & BIT(i) : 0)
+		}
+		listed = listed & ~released;
+		has_timer = 0;
+		need_leader = listed != 0;
+		led = false
+	}
+	release_write_lock();
+	wake_candidate();
 	do
-	:: atomic { released != 0; pick_from(released, other); wake(other) }
+	:: atomic { released != 0; pick_from(released, other); released = released & ~BIT(other) }
+		wake(other)
 	:: released == 0 -> break
+	od;
+	do
+	:: need_leader -> wake_candidate()
+	:: !need_leader -> break
 	od
 }
 
-inline flush_through_queue()
+inline gather()
 {
-	skip;
-enter:
-	was_flushed = record[_pid] <= flushed;
-	atomic {
-		if
-#ifdef KEEPER_DESERTS
-		:: was_flushed -> goto done
-#else
-		:: was_flushed && keeper != _pid -> goto done
-#endif
-		:: else
-		fi;
-		if
-		:: led -> goto follow
-		/* The group is complete, or the deadline has passed. */
-		:: !led -> led = true; keeper = NOBODY; leaders++; assert(leaders == 1); goto lead
-		:: !led && !was_flushed && keeper != NOBODY && keeper != _pid -> goto follow
-		:: !led && !was_flushed && (keeper == NOBODY || keeper == _pid) && !gathered ->
-			keeper = _pid;
-			gathered = true;
-			goto enter
-		fi;
-follow:
-		listed = listed | BIT(_pid);
-		asleep = asleep | BIT(_pid);
-		was_flushed = false
-	}
-	await_semaphore();
-	assert(!(asleep & BIT(_pid)));
-#ifdef RELEASE_ALL
+	may_stop();
 	if
-	:: keeper != _pid -> goto done
-	:: else
-	fi;
+	:: d_step { semaphore[_pid] > 0; semaphore[_pid]--; timer = false }
+	:: timer -> timer = false;
+		if
+		:: d_step { listed & ME; listed = listed & ~ME; has_timer = has_timer & ~ME; asleep = asleep & ~ME }
+			if
+			:: led
+			:: !led -> goto try_to_lead
+			fi
+#ifdef LEAVE_WAKEUP
+		:: !(listed & ME)
+#else
+		:: !(listed & ME) -> await_semaphore()
 #endif
-	goto enter;
-
-lead:
-	flush_own_record();
-	leave();
-done:
-	atomic { gathered = false; was_flushed = false }
+		fi
+	fi
 }
 
 active [PROCESSES] proctype backend()
 {
-	byte target, released;
-	byte other = NOBODY;
-	bool was_flushed, gathered;
+	byte target, released, other;
+	bool queued, gathered, timer, need_leader;
+
+next_request:
+	if
+	:: atomic {
+			inserted < REQUESTS;
+			inserted++;
+			record[_pid] = inserted;
+			if
+			:: queued = true
+			:: queued = false
+			fi
+		}
+	/* A client may leave at any time, so nobody can count on a later arrival. */
+	:: goto end_stopped
+	fi;
 
 	do
-	:: d_step { inserted < REQUESTS; inserted++; record[_pid] = inserted }
+	:: record[_pid] <= flushed -> break
+	:: record[_pid] > flushed ->
 		if
-		:: flush_own_record()
-		:: flush_through_queue()
-		fi;
-		atomic {
-			assert(record[_pid] <= flushed);
-			assert(semaphore[_pid] == 0 && keeper != _pid);
-			record[_pid] = 0
-		}
-	/* A client may stop at any time, so nobody can count on a later arrival. */
-	:: break
-	od
+		:: d_step { queued && led; listed = listed | ME; asleep = asleep | ME }
+			await_semaphore();
+#ifdef TRUST_WAKEUP
+			break
+#endif
+		:: d_step {
+				queued && !led && !gathered;
+#ifdef NO_BACKUP_TIMER
+				timer = has_timer == 0;
+#else
+				timer = true;
+#endif
+				gathered = true;
+				listed = listed | ME;
+				has_timer = has_timer | ME;
+				asleep = asleep | ME
+			}
+			gather()
+		:: !queued || !led ->
+try_to_lead:
+			/* Later records may or may not be completely inserted. */
+			if
+			:: target = record[_pid]
+			:: target = inserted
+			fi;
+			if
+			:: d_step { write_locked; write_waiters = write_waiters | ME; target = 0 }
+				await_semaphore()
+			:: d_step { !write_locked; write_locked = true }
+				led = queued;
+				d_step { flushed = (record[_pid] > flushed -> target : flushed); target = 0 }
+				if
+				:: queued -> release_queue()
+				:: !queued -> release_write_lock()
+				fi;
+				break
+			fi
+		fi
+	od;
+	atomic {
+		assert(record[_pid] <= flushed);
+		assert(semaphore[_pid] == 0 && !(asleep & ME));
+		record[_pid] = 0;
+		queued = false;
+		gathered = false
+	}
+	goto next_request;
+
+end_stopped:
+	false
 }

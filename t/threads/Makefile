@@ -11,7 +11,7 @@ all: $(OUT)/thread_tests $(OUT)/control
 
 $(OUT)/thread_tests: $(OUT)/xlogflushqueue.o
 $(OUT)/control: $(OUT)/unordered_xlogflushqueue.o
-$(OUT)/thread_tests $(OUT)/control: $(TESTS) $(OUT)/xloginsertlock.o
+$(OUT)/thread_tests $(OUT)/control: $(TESTS)
 	$(CXX) $(FLAGS) -o $@ $^ -lgtest_main -lgtest
 
 $(OUT)/%.o: %.cpp t/threads/Makefile | $(OUT)
@@ -21,7 +21,7 @@ $(OUT)/%.o: %.c t/threads/Makefile | $(OUT)
 	$(COMPILE_C)
 
 $(OUT)/unordered_%.o: %.c t/threads/Makefile | $(OUT)
-	$(COMPILE_C) -DFULL_BARRIER=__ATOMIC_RELAXED
+	$(COMPILE_C) -DUNORDERED_SPINLOCKS
 
 $(OUT):
 	mkdir -p $@

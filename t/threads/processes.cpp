@@ -23,6 +23,7 @@ namespace {
 std::array<PGPROC, threads::process_count> procs;
 thread_local ProcNumber proc_number = INVALID_PROC_NUMBER;
 thread_local uint64 sleep_count = 0;
+thread_local uint64 wakeup_count = 0;
 
 std::uint64_t run_round(const std::function<void(threads::Random&)>& process,
                         threads::Random& seeds) {
@@ -78,7 +79,7 @@ int MaxBackends = threads::process_count;
 volatile uint32 CritSectionCount = 1;
 
 ProcNumber* thread_proc_number() { return &proc_number; }
-uint64* thread_sleep_count() { return &sleep_count; }
+uint64* thread_wakeup_count() { return &wakeup_count; }
 PGPROC* GetPGProcByNumber(ProcNumber number) { return &procs.at(number); }
 
 Size add_size(Size s1, Size s2) { return s1 + s2; }
@@ -92,14 +93,17 @@ void* ShmemInitStruct(const char* /*name*/, Size size, bool* foundPtr) {
     return memory.data();
 }
 
-void SleepWhileFlagSet(volatile bool* flag, uint32 /*wait_event_info*/) {
+// ThreadSanitizer knows nothing of sem_clockwait().
+bool SleepWhileFlagSet(volatile bool* flag, uint64 until, uint32 /*wait_event_info*/) {
     sleep_count++;
-    while (sem_wait(MyProc->sem) != 0) {
+    while ((until == SLEEP_FOREVER ? sem_wait(MyProc->sem) : sem_trywait(MyProc->sem)) != 0) {
+        if (SleepClockNow() >= until)
+            return false;
+        std::this_thread::sleep_for(std::chrono::microseconds(10));
     }
     EXPECT_FALSE(*flag) << "woken without being released";
+    return true;
 }
-
-void pg_usleep(long microsec) { std::this_thread::sleep_for(std::chrono::microseconds(microsec)); }
 
 void ExceptionalCondition(const char* conditionName, const char* fileName, int lineNumber) {
     ADD_FAILURE_AT(fileName, lineNumber) << conditionName;
@@ -111,8 +115,6 @@ bool errstart(int /*elevel*/, const char* /*domain*/) { abort(); }
 int errmsg_internal(const char* /*fmt*/, ...) { abort(); }
 void errfinish(const char* /*filename*/, int /*lineno*/, const char* /*funcname*/) { abort(); }
 
-// In the server, a volatile byte is one that is read without a lock on purpose.
-void __tsan_volatile_read1(void* /*address*/) {}
-void __tsan_volatile_write1(void* /*address*/) {}
+// CritSectionCount, which no thread changes.
 void __tsan_volatile_read4(void* /*address*/) {}
 }

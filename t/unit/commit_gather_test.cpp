@@ -62,6 +62,23 @@ TEST(CommitGather, GainsWhereASteadyPauseIsJustOverAFlush) {
     EXPECT_GT(adaptive_rate(world) / rate_with_delay(world, 0), 1.08);
 }
 
+TEST(CommitGather, MergesTheGroupsUnderASynchronousStandby) {
+    for (const int clients : {4, 8, 16}) {
+        const World world{.clients = clients, .standby = 2200, .link = 200};
+        EXPECT_GT(adaptive_rate(world) / rate_with_delay(world, 0), 1.25) << clients;
+    }
+}
+
+TEST(CommitGather, KeepsUpWithStockWhereverTheStandbyIs) {
+    for (const double standby : {100.0, 2200.0, 5000.0})
+        for (const double link : {0.0, 1000.0, 4000.0, 30'000.0})
+            for (const int clients : {1, 3, 8, 64}) {
+                const World world{.clients = clients, .standby = standby, .link = link};
+                EXPECT_GT(adaptive_rate(world) / rate_with_delay(world, 0), 0.96)
+                    << clients << " clients, standby " << standby << ", link " << link;
+            }
+}
+
 TEST(CommitGather, KeepsUpWithStockInRandomWorlds) {
     std::mt19937_64 random(1);
     const auto between = [&random](double low, double high) {

@@ -22,8 +22,10 @@ struct World {
     int cpus = 2;
     double pause = 10; // between a client's transactions
     bool random_pauses = false;
-    double rate = 0;  // if set, transactions a second that come due at random, in place of pauses
-    int hot_rows = 0; // if set, each transaction locks one of these until its commit returns
+    double rate = 0;    // if set, transactions a second that come due at random, in place of pauses
+    double standby = 0; // if set, each commit then waits for a standby whose flushes take this long
+    double link = 0;    // the round trip to that standby
+    int hot_rows = 0;   // if set, each transaction locks one of these until its commit returns
 };
 
 struct Outcome {
@@ -79,13 +81,21 @@ private:
     static constexpr double timer_slack = 55;
 
     struct Event {
-        enum Kind : std::uint8_t { begins, has_worked, nap_ends, flush_ends } kind;
+        enum Kind : std::uint8_t {
+            begins,
+            has_worked,
+            nap_ends,
+            flush_ends,
+            standby_flush_ends,
+            is_confirmed
+        } kind;
         int id; // a client, or the number of a flush
     };
 
     struct Client {
         bool connected = false;
         double due = 0;
+        double flushed = 0;
         double committed = 0;
         double pause = 0;
         int row = -1;
@@ -118,6 +128,10 @@ private:
             return;
         case Event::flush_ends:
             return end_flush();
+        case Event::standby_flush_ends:
+            return end_standby_flush();
+        case Event::is_confirmed:
+            return commit_returns(event.id);
         }
     }
 
@@ -177,17 +191,38 @@ private:
     }
 
     void end_flush() {
+        const Client& leader = clients_[flushing_.back()];
         plan_ = controller_.plan_after({.now_ns = ns(now_),
                                         .flush_ns = ns(flush_time_),
+                                        .standby_ns = ns(leader.committed - leader.flushed),
                                         .released = static_cast<std::uint32_t>(flushing_.size()),
                                         .waiting = static_cast<std::uint32_t>(waiting_.size()),
                                         .regulars = flushing_regulars_ + waiting_regulars_,
                                         .timed_out = timed_out_});
         deadline_ = now_ + static_cast<double>(plan_.timeout_ns) / 1000;
-        for (const int id : flushing_)
-            commit_returns(id);
+        for (const int id : flushing_) {
+            clients_[id].flushed = now_;
+            if (world_.standby > 0)
+                sent_.push_back(id);
+            else
+                commit_returns(id);
+        }
         flushing_.clear();
+        consider_standby_flush();
         consider_flushing();
+    }
+
+    void consider_standby_flush() {
+        if (!at_standby_.empty() || sent_.empty())
+            return;
+        at_standby_.swap(sent_);
+        after(about(world_.standby), {Event::standby_flush_ends, 0});
+    }
+
+    void end_standby_flush() {
+        for (const int id : std::exchange(at_standby_, {}))
+            after(world_.link, {Event::is_confirmed, id});
+        consider_standby_flush();
     }
 
     void commit_returns(int id) {
@@ -229,7 +264,7 @@ private:
     bool timed_out_ = false;
     int flush_number_ = 0;
     double flush_time_ = 0;
-    std::vector<int> waiting_, flushing_;
+    std::vector<int> waiting_, flushing_, sent_, at_standby_;
     std::uint32_t waiting_regulars_ = 0, flushing_regulars_ = 0;
 
     std::vector<double> latencies_;

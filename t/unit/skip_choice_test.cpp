@@ -53,15 +53,6 @@ TEST(SkipChoice, NeverLogsATruncatedFile) {
         ASSERT_FALSE(server.commit({table(1), file})[1].use_wal);
 }
 
-TEST(SkipChoice, NeverSyncsAFileThatNeedsItsPageImages) {
-    Server server = trained(flash);
-    File file = table(200);
-    ASSERT_FALSE(server.commit({file})[0].use_wal);
-    file.needs_wal = true;
-    for (int i = 0; i < 500; i++)
-        ASSERT_TRUE(server.commit({table(200), file})[1].use_wal);
-}
-
 TEST(SkipChoice, DoesNotTakeAnAsynchronousCommitForAFastDevice) {
     Server server = trained(network);
     const double before = server.crossing();
@@ -160,7 +151,7 @@ TEST(SkipChoice, TablespacesWithoutRoomShareAnEstimateUntilOneIsDropped) {
     Server server(flash);
     for (std::uint32_t tablespace = 1; tablespace <= max_tablespaces + 2; tablespace++)
         server.commit({table(1, tablespace)});
-    EXPECT_EQ(server.model.slot(shared_slot).model.wal().samples(), 2);
+    EXPECT_EQ(server.model.slot(shared_slot).model.samples(), 2);
 
     server.model.tablespace_dropped(3);
     server.commit({table(1, 99)});

@@ -34,7 +34,6 @@ inline File table(std::uint64_t pages, std::uint32_t tablespace = main_tablespac
             .relnumber = 0,
             .forks = pages > 1 ? 2 : 1,
             .truncated = false,
-            .needs_wal = false,
             .use_wal = pages < stock_threshold};
 }
 

@@ -239,7 +239,7 @@ Advice advise_insert_lock_wait(const Commits& commits) {
         return advice;
     if (commits.scalable_wait)
         return advice.keep();
-    return advice.say("With scalable, a process tries the other locks before it sleeps.")
+    return advice.say("With scalable, a new WAL page keeps the locks held for less time.")
         .change_to("scalable");
 }
 

@@ -25,6 +25,9 @@ constexpr std::uint64_t idle_ns = 250 * ms;
 constexpr std::uint64_t least_rest_ns = 20 * ms;
 constexpr std::uint64_t most_rest_ns = 500 * ms;
 
+// In flushes.
+constexpr double farthest_standby = 3;
+
 // The moving average alone would keep the last client waiting for dozens of flushes.
 constexpr int most_lone_flushes = 8;
 
@@ -43,6 +46,11 @@ void blend(double& average, double sample, double weight) {
 
 std::uint64_t GatherController::flush_ns() const {
     return std::min(static_cast<std::uint64_t>(flush_ns_), most_timeout_ns);
+}
+
+// A distant standby has many groups in flight, and merging them could save little of a commit.
+std::uint64_t GatherController::standby_ns() const {
+    return standby_ns_ < farthest_standby * flush_ns_ ? static_cast<std::uint64_t>(standby_ns_) : 0;
 }
 
 GatherPlan GatherController::plan_after(const FinishedFlush& flush) {
@@ -68,7 +76,7 @@ GatherPlan GatherController::plan_for(std::uint32_t regulars) const {
     if (policy() == eager || (policy() == rejoin && regulars < 2))
         return {};
     if (policy() == rejoin)
-        return {.regulars = regulars, .timeout_ns = flush_ns()};
+        return {.regulars = regulars, .timeout_ns = flush_ns() + standby_ns()};
     return {.regulars = more_than_can_come,
             .timeout_ns = flush_ns() * delays[policy() - first_delay] / 16};
 }
@@ -78,8 +86,11 @@ void GatherController::learn(const FinishedFlush& flush) {
     // One flush that had to create a segment says little about the next.
     if (flush_ns_ == 0)
         flush_ns_ = took;
-    else if (took > 0)
+    else
         blend(flush_ns_, std::min(took, 2 * flush_ns_), 1.0 / 8);
+    blend(standby_ns_,
+          std::min(static_cast<double>(flush.standby_ns), 2 * farthest_standby * flush_ns_),
+          1.0 / 8);
     blend(regulars_, flush.regulars, 1.0 / 16);
     blend(committers_, static_cast<double>(flush.released) + flush.waiting, 1.0 / 16);
     lone_flushes_ = flush.regulars < 2 ? std::min(lone_flushes_ + 1, most_lone_flushes) : 0;
@@ -103,14 +114,18 @@ void GatherController::stand_down() {
 }
 
 // Groups that take turns can differ in size, so a slice should span whole turns. There are two
-// groups where rejoining pays, and up to four where a delay does. A slow device gets short slices
-// all the same, to keep trials cheap and the reaction quick.
+// groups where rejoining pays, a third at a synchronous standby, and up to four where a delay pays.
+// A slow device gets short slices all the same, to keep trials cheap and the reaction quick.
 void GatherController::extend_slice(const FinishedFlush& flush) {
     const bool has_delay = std::max(incumbent_, challenger_) >= first_delay;
     const std::uint64_t affordable = long_slice_ns / std::max<std::uint64_t>(flush_ns(), 1);
-    const std::uint32_t turn = !has_delay ? 2 : affordable >= 10 ? 12 : affordable >= 3 ? 6 : 4;
+    const bool has_standby = standby_ns() > flush_ns() / 4;
+    const std::uint32_t turn = !has_delay         ? (has_standby ? 3 : 2)
+                               : affordable >= 10 ? 12
+                               : affordable >= 3  ? 6
+                                                  : 4;
 
-    if (slice_.flushes == 0 && slice_.left_out < std::max(turn / 4, 1U)) {
+    if (slice_.flushes == 0 && slice_.left_out < std::max(turn / 4, has_standby ? 3U : 1U)) {
         slice_.left_out++;
         slice_.began_ns = flush.now_ns;
         return;

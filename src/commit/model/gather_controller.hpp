@@ -13,7 +13,8 @@ namespace waltune::commit {
 
 struct FinishedFlush {
     std::uint64_t now_ns;
-    std::uint64_t flush_ns; // 0 if someone else had done the work
+    std::uint64_t flush_ns;
+    std::uint64_t standby_ns = 0; // how long the flusher's last commit waited for a standby
     std::uint32_t released;
     std::uint32_t waiting;  // left for the next flush
     std::uint32_t regulars; // among the released and the waiting; see Regularity
@@ -30,7 +31,7 @@ class GatherController {
 public:
     GatherPlan plan_after(const FinishedFlush& flush);
 
-    // How long a flush usually takes. Nobody is waited for any longer.
+    // How long a flush usually takes.
     std::uint64_t flush_ns() const;
 
     // Apart from trials.
@@ -63,10 +64,12 @@ private:
     void judge_trial(double rate, std::uint64_t now_ns);
     Policy other_way_to_gather();
     GatherPlan plan_for(std::uint32_t regulars) const;
+    std::uint64_t standby_ns() const;
     Policy policy() const { return in_trial_ ? challenger_ : incumbent_; }
 
     // Moving averages over flushes.
     double flush_ns_ = 0;
+    double standby_ns_ = 0;
     double regulars_ = 0;
     double committers_ = 0;
     double timeouts_ = 0;

@@ -17,6 +17,7 @@ public:
     }
     [[nodiscard]] double ms() const { return own_ms_ + flush_ms_; }
     [[nodiscard]] double flush_ms() const { return flush_ms_; }
+    [[nodiscard]] double share(double part_ms) const { return part_ms == 0 ? 0 : part_ms / ms(); }
 
 private:
     double own_ms_ = 0;
@@ -100,17 +101,15 @@ void CostModel::learn(const CommitPlan& plan, CommitTimes times) {
     const double flush_ms = logged ? std::min(fsync.flush_ms(), wal_ms) : times.flushing_ms;
 
     for (std::size_t slot = 0; slot < slot_count; slot++) {
+        if (plan[slot].number == 0)
+            continue;
         TablespaceModel& model = slots_[slot].model;
-        const Decision& decision = plan[slot];
-        const Division& division = decision.division;
-        if (!division.wal.empty())
-            model.learn_wal(decision, wal_ms * model.wal().prices().of(division.wal) / wal.ms());
-        if (!division.fsync.empty()) {
-            const double share = model.fsync().prices().of(division.fsync) / fsync.ms();
-            model.learn_fsync(decision, share * (times.syncing_ms + flush_ms), share * flush_ms);
-            if (!logged && times.flushed)
-                model.learn_bare_flush(times.flushing_ms);
-        }
+        const Division& division = plan[slot].division;
+        model.learn(plan[slot], wal_ms * wal.share(model.wal().prices().of(division.wal)),
+                    (times.syncing_ms + flush_ms) *
+                        fsync.share(model.fsync().prices().of(division.fsync)));
+        if (!logged && times.flushed)
+            model.learn_bare_flush(times.flushing_ms);
     }
     later_.commit_ended(times.others_were_writing);
 }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "skip/model/crowding.hpp"
-
 namespace waltune::skip {
 namespace {
 
@@ -13,22 +11,17 @@ constexpr Prices wal_guess{.fixed = 0.5, .per_fork = 0.02, .per_page = 0.025};
 constexpr Prices fsync_guess{.fixed = 0.8, .per_fork = 0.5, .per_page = 0.02};
 
 // The share of commit time that may be lost to keeping estimates current.
-constexpr double exploring_budget = 0.015;
-// A path is close if it is within this many deviations of being the better.
-constexpr double close_deviations = 2;
-constexpr std::uint64_t stale_after_commits = 128;
-constexpr std::uint64_t commits_between_explorations = 8;
+constexpr double exploring_budget = 0.0125;
+// However close the paths seem, trying the other is taken to lose this much.
+constexpr double smallest_loss = 0.15;
+// Outside that budget, a path is timed this often at each size where it may be the better.
+constexpr std::uint64_t first_samples = 2;
+constexpr double hopeless_loss = 2;
 // More fsyncs than this are never risked just to learn what they cost.
 constexpr double modest_files = 128;
-// Commits that may be spent at once on what is not known at all, and how fast they are earned back.
-constexpr double most_discoveries = 12;
-constexpr double discoveries_per_commit = 1.0 / 64;
 
-constexpr double crowd_start = 2;
-constexpr double crowd_growth = 1.5;
-
-constexpr double drift_for_change = 0.34; // a factor of 1.4
-constexpr double flush_gain = 0.2;
+// Of the moving averages of the flush and of the crowd.
+constexpr double gain = 0.2;
 
 constexpr double forks_of_a_table = 2; // the rows and the free space map
 
@@ -83,7 +76,7 @@ private:
             if (file.pages == 0 && file.use_wal)
                 continue;
 
-            bool use_wal = file.needs_wal || (!file.truncated && wants_wal(rule, file));
+            bool use_wal = !file.truncated && wants_wal(rule, file);
             if (use_wal && !file.use_wal) {
                 use_wal = file.pages <= room;
                 if (use_wal)
@@ -102,9 +95,7 @@ private:
     double flush_ms_;
 };
 
-TablespaceModel::TablespaceModel()
-    : wal_{.cost = PathCost(wal_guess)}, fsync_{.cost = PathCost(fsync_guess)},
-      discoveries_left_(most_discoveries) {}
+TablespaceModel::TablespaceModel() : wal_(wal_guess), fsync_(fsync_guess) {}
 
 Decision TablespaceModel::decide(std::span<File> files, const Situation& situation,
                                  const LaterCosts& later) {
@@ -114,143 +105,66 @@ Decision TablespaceModel::decide(std::span<File> files, const Situation& situati
     if (stock.division == Division{})
         return {};
 
-    const Plan all_wal = planner.plan(Rule::prefer_wal);
-    const Plan all_fsync = planner.plan(Rule::prefer_fsync);
-    const std::uint64_t number = commits_.begin();
-    wal_.cost.age(all_wal.division.wal, commits_.usual());
-    fsync_.cost.age(all_fsync.division.fsync, commits_.usual());
-    discoveries_left_ = std::min(discoveries_left_ + discoveries_per_commit, most_discoveries);
-
     Plan best = stock;
-    if (situation.adaptive && informed())
-        best = std::min({all_fsync, all_wal, planner.plan(Rule::cheaper_for_each)},
-                        [](const Plan& a, const Plan& b) { return a.cost < b.cost; });
+    Plan chosen = stock;
+    if (situation.adaptive) {
+        const Plan all_wal = planner.plan(Rule::prefer_wal);
+        const Plan all_fsync = planner.plan(Rule::prefer_fsync);
+        if (informed())
+            best = std::min({all_fsync, all_wal, planner.plan(Rule::cheaper_for_each)},
+                            [](const Plan& a, const Plan& b) { return a.cost < b.cost; });
 
-    if (situation.adaptive && best.division != stock.division &&
-        stock.division == all_wal.division && fsync_is_filling_up())
-        best = stock;
-
-    // Time the path in use before looking at the other.
-    const bool in_use_known = (best.division.wal.empty() || !wal().wants_sample()) &&
-                              (best.division.fsync.empty() || !fsync().wants_sample());
-    Plan chosen = best;
-    if (situation.adaptive && in_use_known) {
-        exploring_credit_ms_ += exploring_budget * best.cost;
-        if (all_wal.division != best.division &&
-            try_to_explore(wal_, all_wal.division.wal, all_wal.cost, best.cost, true))
-            chosen = all_wal;
-        else if (all_fsync.division != best.division &&
-                 try_to_explore(fsync_, all_fsync.division.fsync, all_fsync.cost, best.cost,
-                                all_fsync.division.fsync.files <= modest_files))
-            chosen = all_fsync;
+        // A divided commit times both paths by itself.
+        const bool logging = best.division == all_wal.division;
+        const bool syncing = best.division == all_fsync.division;
+        const Plan& other = logging ? all_fsync : all_wal;
+        const bool exploring = logging != syncing &&
+                               time_to_explore(logging ? fsync_ : wal_,
+                                               logging ? other.division.fsync : other.division.wal,
+                                               (other.cost / best.cost) - 1);
+        chosen = exploring ? other : best;
     }
-
-    const bool exploring = chosen.division != best.division;
-    if (exploring) {
-        last_explored_ = number;
-        awaiting_exploration_ = true;
-    }
-    if (chosen.division == all_wal.division)
-        wal_.last_taken = number;
-    if (chosen.division == all_fsync.division)
-        fsync_.last_taken = number;
 
     planner.carry_out(chosen);
     return {.division = chosen.division,
-            .exploring = exploring,
-            .number = number,
-            .wal_number = chosen.division.wal.empty() ? 0 : wal_.commits.begin(),
-            .fsync_number = chosen.division.fsync.empty() ? 0 : fsync_.commits.begin(),
-            .pages_logged_before = pages_logged_};
+            .exploring = chosen.division != best.division,
+            .number = ++commits_};
 }
 
-// A path that is quick for a few may be slow for all, and by the time a crowd's times come back it
-// has been through. So a crowd changes to fsync by degrees, as fast as those before it finish.
-bool TablespaceModel::fsync_is_filling_up() const {
-    const auto since_one_ended = static_cast<double>(commits_.begun() - last_fsync_ended_);
-    const bool may_have_failed = since_one_ended > 2 * commits_.usual();
-    return !may_have_failed && static_cast<double>(fsync_.commits.under_way()) >
-                                   (crowd_growth * fsync_.commits.usual()) + crowd_start;
+bool TablespaceModel::time_to_explore(const PathCost& path, const Work& work, double loss) {
+    Exploration& last = explorations_[size_class(work)];
+    last.commits_since += 1;
+    // If the path in use has got faster, the other may have too.
+    last.least_loss = std::min(last.least_loss, std::max(loss, smallest_loss));
+
+    const bool unknown = path.samples() < first_samples ||
+                         (path.samples_like(work) < first_samples && loss < hopeless_loss);
+    const bool due = unknown && work.files <= modest_files
+                         ? last.commits_since > crowd_
+                         : informed() && last.commits_since * exploring_budget >= last.least_loss;
+    if (due)
+        last = {};
+    return due;
 }
 
-bool TablespaceModel::try_to_explore(const Path& path, const Work& work, double cost,
-                                     double best_cost, bool modest) {
-    const std::uint64_t since_explored = commits_.begun() - last_explored_;
-    const bool too_soon = since_explored < commits_between_explorations;
-    // The last one may have failed, so its time is not awaited for ever.
-    const bool awaited = awaiting_exploration_ &&
-                         (too_soon || static_cast<double>(since_explored) < 2 * commits_.usual());
-    if (work.empty() || awaited)
-        return false;
+void TablespaceModel::learn(const Decision& decision, double wal_ms, double fsync_ms) {
+    // The number is from another count if the tablespace was dropped meanwhile.
+    const std::uint64_t begun_meanwhile = commits_ - std::min(decision.number, commits_);
+    crowd_ = std::lerp(crowd_, static_cast<double>(begun_meanwhile + 1), gain);
+    // A crowd waits for the same flushes, so it says no more than one commit alone.
+    rounds_ += 1 / crowd_;
 
-    // Finding out what is not known takes a few commits, whatever they cost.
-    const bool close = std::log(cost / best_cost) < close_deviations * path.cost.uncertainty(work);
-    const bool unknown = path.cost.wants_sample() || (close && path.cost.unfamiliar(work));
-    if (unknown && modest && discoveries_left_ >= 1) {
-        discoveries_left_ -= 1;
-        return true;
-    }
-
-    // Keeping it known goes on for ever. The budget holds by time and by count,
-    // so that neither large commits nor small ones pay for the other kind.
-    const bool stale = commits_.begun() - path.last_taken >= stale_after_commits;
-    const double loss = std::max(0.0, cost - best_cost);
-    const bool affordable =
-        loss <= exploring_credit_ms_ &&
-        loss <= exploring_budget * best_cost * static_cast<double>(since_explored);
-    if (!informed() || too_soon || !(close || stale) || !affordable)
-        return false;
-    exploring_credit_ms_ -= loss;
-    return true;
-}
-
-void TablespaceModel::learn_wal(const Decision& decision, double ms) {
-    wal_.commits.end(decision.wal_number);
-    const Work& work = decision.division.wal;
-    pages_logged_ += work.pages;
-    learn(wal_, fsync_, decision, work,
-          wal_time_if_all_logged(ms, work.pages, wal_.commits.usual(), commits_.usual()));
-}
-
-void TablespaceModel::learn_fsync(const Decision& decision, double ms, double flush_ms) {
-    fsync_.commits.end(decision.fsync_number);
-    last_fsync_ended_ = commits_.begun();
-    // Others' pages, of which the flush met those of its share of the time.
-    const double logged =
-        pages_logged_ - decision.pages_logged_before - decision.division.wal.pages;
-    const double ahead = logged > 0 && ms > 0 ? logged * flush_ms / ms : 0;
-    learn(fsync_, wal_, decision, decision.division.fsync,
-          ms - flush_ms + flush_without_backlog(flush_ms, ahead));
-}
-
-void TablespaceModel::learn(Path& path, Path& other, const Decision& decision, const Work& work,
-                            double ms) {
-    if (decision.exploring)
-        awaiting_exploration_ = false;
-
-    commits_.end(decision.number);
-
-    const bool knew = path.cost.settled() && !path.cost.unfamiliar(work) && !decision.exploring;
-    const double step = path.cost.learn({.work = work,
-                                         .ms = ms,
-                                         .began = decision.number,
-                                         .ended = commits_.begun(),
-                                         .overlap = path.commits.usual()});
-    other.drift = 0;
-    if (knew)
-        path.drift += step;
-
-    // Whatever changed this path's cost has probably changed the other's.
-    if (std::abs(path.drift) > std::max(drift_for_change, path.cost.scatter())) {
-        other.cost.doubt();
-        path.drift = 0;
-    }
+    const Span span{.began = decision.number, .ended = commits_, .round = rounds_};
+    if (!decision.division.wal.empty())
+        wal_.learn(decision.division.wal, wal_ms, span);
+    if (!decision.division.fsync.empty())
+        fsync_.learn(decision.division.fsync, fsync_ms, span);
 }
 
 void TablespaceModel::learn_bare_flush(double ms) {
     bare_flush_ms_ = bare_flush_ms_ == 0
                          ? ms
-                         : std::lerp(bare_flush_ms_, std::min(ms, 2 * bare_flush_ms_), flush_gain);
+                         : std::lerp(bare_flush_ms_, std::min(ms, 2 * bare_flush_ms_), gain);
 }
 
 double TablespaceModel::bare_flush_ms() const {

@@ -1,12 +1,13 @@
 // Chooses the path for a commit's files in one tablespace.
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
 
 #include "skip/model/later_costs.hpp"
-#include "skip/model/overlap.hpp"
 #include "skip/model/path_cost.hpp"
 #include "skip/model/work.hpp"
 
@@ -23,11 +24,7 @@ struct Division {
 struct Decision {
     Division division;
     bool exploring = false;
-    // Among the tablespace's commits, and among those that took each path.
-    std::uint64_t number = 0;
-    std::uint64_t wal_number = 0;
-    std::uint64_t fsync_number = 0;
-    double pages_logged_before = 0;
+    std::uint64_t number = 0; // among the tablespace's commits, from one
 };
 
 struct Situation {
@@ -45,13 +42,12 @@ public:
     // Sets use_wal, which arrives as stock would have it.
     Decision decide(std::span<File> files, const Situation& situation, const LaterCosts& later);
 
-    // Each path's time includes the flush of the commit record, which took `flush_ms` of it.
-    void learn_wal(const Decision& decision, double ms);
-    void learn_fsync(const Decision& decision, double ms, double flush_ms);
+    // Each path's time includes the flush of the commit record. It is unused if no file took it.
+    void learn(const Decision& decision, double wal_ms, double fsync_ms);
     void learn_bare_flush(double ms);
 
-    [[nodiscard]] const PathCost& wal() const { return wal_.cost; }
-    [[nodiscard]] const PathCost& fsync() const { return fsync_.cost; }
+    [[nodiscard]] const PathCost& wal() const { return wal_; }
+    [[nodiscard]] const PathCost& fsync() const { return fsync_; }
     // The flush of a commit record with no pages before it.
     [[nodiscard]] double bare_flush_ms() const;
     // The same, but zero until one has been timed.
@@ -64,33 +60,24 @@ public:
                                                              std::uint64_t limit) const;
 
 private:
-    struct Path {
-        PathCost cost;
-        Overlap commits{};
-        // When every file that could took this path.
-        std::uint64_t last_taken = 0;
-        // How far the estimate has moved since the other path was timed.
-        double drift = 0;
+    // Kept for each size, so that neither large commits nor small ones pay for the other kind.
+    struct Exploration {
+        double commits_since = 0;
+        // The least that it would have cost in those commits, as a share of the commit's time.
+        double least_loss = INFINITY;
     };
     class Planner;
 
-    [[nodiscard]] bool fsync_is_filling_up() const;
-    // If it is worth it, charges the commit to a budget and returns true.
-    bool try_to_explore(const Path& path, const Work& work, double cost, double best_cost,
-                        bool modest);
-    void learn(Path& path, Path& other, const Decision& decision, const Work& work, double ms);
+    bool time_to_explore(const PathCost& path, const Work& work, double loss);
 
-    Path wal_;
-    Path fsync_;
+    PathCost wal_;
+    PathCost fsync_;
     double bare_flush_ms_ = 0;
 
-    Overlap commits_;
-    double pages_logged_ = 0; // by the commits that have ended
-    std::uint64_t last_explored_ = 0;
-    bool awaiting_exploration_ = false;
-    std::uint64_t last_fsync_ended_ = 0;
-    double exploring_credit_ms_ = 0;
-    double discoveries_left_;
+    std::uint64_t commits_ = 0;
+    double crowd_ = 1; // how many are usually under way at once
+    double rounds_ = 0;
+    std::array<Exploration, size_classes> explorations_{};
 };
 
 } // namespace waltune::skip

@@ -12,7 +12,6 @@ struct File {
     std::uint32_t relnumber;
     int forks;
     bool truncated; // and so synced
-    bool needs_wal; // against torn pages, and so logged
     bool use_wal;
 };
 

@@ -141,11 +141,13 @@ sub await
 	return poll_until("never true: $sql", sub { $self->run($sql) eq 't' });
 }
 
-# Polls until the other session waits on an event that is ILIKE this. Returns that session.
+# Polls until the other session waits on an event that is ILIKE this, which may
+# begin with a type and a colon. Returns that session.
 sub await_event
 {
 	my ($self, $other, $event) = @_;
-	$self->await("SELECT wait_event ILIKE '$event' FROM pg_stat_activity WHERE pid = $other->{pid}");
+	$event = "%:$event" if $event !~ /:/;
+	$self->await("SELECT wait_event_type || ':' || wait_event ILIKE '$event' FROM pg_stat_activity WHERE pid = $other->{pid}");
 	return $other;
 }
 

@@ -1,5 +1,5 @@
 // The server's atomics are volatile accesses and assembly, which ThreadSanitizer cannot follow.
-// It follows these, but ignores the two fences: the tests cannot show that those are needed.
+// It follows these, but ignores the fence: the tests cannot show that it is needed.
 #pragma once
 
 typedef struct {
@@ -10,19 +10,10 @@ typedef struct {
     uint64 value;
 } pg_atomic_uint64;
 
-// The control build weakens this, and must then be reported.
-#ifndef FULL_BARRIER
-#define FULL_BARRIER __ATOMIC_SEQ_CST
-#endif
-
 #define pg_memory_barrier() __atomic_thread_fence(__ATOMIC_SEQ_CST)
-#define pg_write_barrier() __atomic_thread_fence(__ATOMIC_RELEASE)
 
 #define pg_atomic_read_u64(cell) __atomic_load_n(&(cell)->value, __ATOMIC_RELAXED)
 #define pg_atomic_write_u64(cell, to) __atomic_store_n(&(cell)->value, to, __ATOMIC_RELAXED)
-#define pg_atomic_exchange_u64(cell, to) __atomic_exchange_n(&(cell)->value, to, FULL_BARRIER)
-#define pg_atomic_compare_exchange_u64(cell, expected, to)                                         \
-    __atomic_compare_exchange_n(&(cell)->value, expected, to, false, FULL_BARRIER, FULL_BARRIER)
 
 #define pg_atomic_init_u64 pg_atomic_write_u64
 #define pg_atomic_init_u32 pg_atomic_write_u64

@@ -1,3 +1,9 @@
 #pragma once
 
-#define LWTRANCHE_WAL_INSERT 0
+typedef struct LWLock {
+    uint16 tranche;
+} LWLock;
+
+extern LWLock WALWriteLock[1];
+
+void LWLockRelease(LWLock* lock);

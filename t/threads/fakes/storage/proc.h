@@ -5,7 +5,7 @@
 
 // As with errno, the server's declaration of the variable then declares the function.
 #define MyProcNumber (*thread_proc_number())
-#define MySleepCount (*thread_sleep_count())
+#define MyWakeupCount (*thread_wakeup_count())
 
 #include "storage/procnumber.h"
 

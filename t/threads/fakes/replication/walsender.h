@@ -1,0 +1,3 @@
+#pragma once
+
+#define WalSndWakeupProcessRequests(physical, logical) ((void)0)

@@ -62,4 +62,9 @@ holds atomic_position EMULATED
 caught 'invalid end state' atomic_position NO_BARRIER
 caught 'invalid end state' atomic_position NO_RECHECK
 
+holds early_release
+for fault in REPLY_AT_ONCE LEAVE_AT_ONCE STOCK_SNAPSHOT OVERTAKE ONLY_DIRECT OWN_LEVEL NO_STAND_IN FORGET_LOCKER; do
+	caught 'assertion violated' early_release $fault
+done
+
 echo "$passed passed, 0 failed"

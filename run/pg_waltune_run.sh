@@ -87,18 +87,20 @@ start_janitor() {
 }
 
 start_cluster() {
-	local lines refused
+	local lines unused name refused=
 	lines=$(configuration)
 	init_node run "$lines"
 	start_node run || die "the server does not start${given:+ with these settings: ${given[*]}}" "Its log is above."
 	export PGPORT=${settings[port]}
 	# The server only warns of an extension's setting that is misspelled or out of range.
-	refused=$(sql run "SELECT string_agg(name, ' ') FROM pg_file_settings WHERE error IS NOT NULL AND name LIKE '%.%'") ||
+	unused=$(sql run "SELECT string_agg(name, ' ') FROM pg_file_settings WHERE error IS NOT NULL AND name LIKE '%.%'") ||
 		die "the server takes no connection${given:+ with these settings: ${given[*]}}"
+	for name in ${unused,,}; do [[ " ${given[*]} " != *" $name "* ]] || refused+=${refused:+ }$name; done
 	if [ -n "$refused" ]; then
 		grep -E 'WARNING|DETAIL|HINT' "$SANDBOX/run/server.log" | sed 's/^/  | /' >&2 || true
 		die "the server refuses these settings: $refused"
 	fi
+	[ -z "$unused" ] || say "This server lacks the patches for: $unused"
 	# Frameworks drop and create their database while connected to "postgres", so it must be another.
 	sql run "SET default_transaction_read_only = off" "SET synchronous_commit = local" "SET statement_timeout = 0" \
 		"ALTER ROLE postgres PASSWORD '$PGPASSWORD'" "CREATE DATABASE $PGDATABASE"

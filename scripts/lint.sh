@@ -53,10 +53,10 @@ check_layers() {
 		'#\s*include\s*("(?![a-z]+/model/)|<(postgres|[a-z]+/\w+\.h>))' "${sources[@]}" || status=1
 	mapfile -t sources < <(files '^src/.*pp$' | grep -v '^src/pg/')
 	forbid "version differences belong in src/pg" 'PG_VERSION_NUM' "${sources[@]}" || status=1
-	for part in pg skip sequence commit segment; do
+	for part in pg skip sequence commit segment release storage; do
 		mapfile -t sources < <(files "^src/$part/.*pp$")
 		forbid "src/$part may not include another part" \
-			"#\s*include\s*\"(?!$part/)(skip|sequence|commit|segment|advice)/" "${sources[@]}" || status=1
+			"#\s*include\s*\"(?!$part/)(skip|sequence|commit|segment|release|storage|advice)/\\w+\\.hpp" "${sources[@]}" || status=1
 	done
 	# Each layer of bench, then those that it may include beside support.
 	for layer in support plan 'results|plan' 'stats|plan|results' 'arms|plan|results' \

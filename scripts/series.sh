@@ -57,7 +57,7 @@ port() {
 	local name source mail=$checkout.mail
 	begin_checkout
 	at_exit rm -f "$mail"{,.orig,.rej}
-	for name in $(basename --multiple "$SERIES"/0300-*.patch "$ROOT"/patches/18/0[0-4]*.patch | sort); do
+	for name in $(grep -L '^Needs-version: 18' "$SERIES"/0300-*.patch "$ROOT"/patches/18/0[0-4]*.patch | sed 's|.*/||' | sort); do
 		source=$ROOT/patches/18/$name
 		[ -f "$source" ] || source=$SERIES/$name
 		outline "$source" >"$mail"

@@ -5,9 +5,11 @@
 #include "pg/preload.hpp"
 #include "pg/settings.hpp"
 #include "pg/timing.hpp"
+#include "release/part.hpp"
 #include "segment/part.hpp"
 #include "sequence/part.hpp"
 #include "skip/part.hpp"
+#include "storage/part.hpp"
 
 extern "C" {
 PG_MODULE_MAGIC;
@@ -20,6 +22,8 @@ PGDLLEXPORT void _PG_init() {
     sequence::init();
     commit::init();
     segment::init();
+    release::init();
+    storage::init();
     advice::watch_truncations();
     pg::define_track_timing();
     pg::reserve_setting_prefix();

@@ -113,6 +113,7 @@ void advise_on_switches(Report& report, const model::NewFiles& files) {
     report.add_if_available(advise_insert_locks(commits));
     report.add_if_available(advise_insert_lock_wait(commits));
     report.add_if_available(advise_group_flush(commits));
+    report.add_if_available(advise_early_release(commits));
     report.add_if_available(advise_wal_cache(segments));
     report.add_if_available(advise_spare_segments(segments));
 }

@@ -8,6 +8,7 @@
 #include "pg/timing.hpp"
 #include "pg/wal.hpp"
 #include "pg/wal_activity.hpp"
+#include "release/stats.hpp"
 #include "segment/file_system.hpp"
 #include "segment/probe.hpp"
 #include "segment/settings.hpp"
@@ -181,13 +182,16 @@ model::Commits commit_evidence() {
     return {.insert_locks = pg::find_setting("waltune.insert_locks")->value(),
             .scalable_wait = is_on("waltune.insert_lock_wait"),
             .adaptive_flush = has_value("waltune.group_flush", "adaptive"),
+            .early_release = is_on("waltune.early_release"),
             .fsync = enableFsync,
+            .has_sync_standby = !has_value("synchronous_standby_names", ""),
             .commit_delay = CommitDelay,
             .lock_acquisitions = acquisitions,
             .lock_sleeps = lock_sleeps,
             .flush_requests = requests,
             .flushes = flushes,
-            .flush_sleeps = flush_sleeps};
+            .flush_sleeps = flush_sleeps,
+            .row_waits = release::row_waits()};
 }
 
 } // namespace waltune::advice

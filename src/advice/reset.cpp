@@ -12,7 +12,7 @@ namespace waltune::advice {
 namespace {
 
 bool is_part(const char* name) {
-    constexpr std::array parts{"skip", "sequence", "commit", "segment"};
+    constexpr std::array parts{"skip", "sequence", "commit", "segment", "release", "storage"};
     return std::any_of(parts.begin(), parts.end(),
                        [name](const char* part) { return strcmp(part, name) == 0; });
 }
@@ -25,8 +25,8 @@ WALTUNE_SQL_FUNCTION(waltune_reset_stats) {
     if (part != nullptr && !is_part(part))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("unrecognized part: \"%s\"", part),
-                errhint("The part must be \"skip\", \"sequence\", \"commit\" or \"segment\", or "
-                        "NULL for all of them."));
+                errhint("The part must be \"skip\", \"sequence\", \"commit\", \"segment\", "
+                        "\"release\" or \"storage\", or NULL for all of them."));
 
     for (const pg::Resetter& resetter : pg::resetters())
         if (part == nullptr || strcmp(resetter.part, part) == 0)

@@ -36,11 +36,6 @@ struct Shared {
 Shared* shared = nullptr;
 bool gathering = false;
 
-void initialize(void*, void* memory) {
-    shared = new (memory) Shared();
-    gather_patch.api()->wait_event = pg::new_wait_event("WalGroupGather");
-}
-
 bool is_regular() {
     if (gathering)
         return commits_as_regular(shared->flush_ns.load(std::memory_order_relaxed));
@@ -122,8 +117,8 @@ void init_group_flush() {
         pg::take_over<is_regular>(api->is_regular_hook);
         pg::chain<plan_next_flush>(api->plan_hook);
         init_committer();
-        pg::request_shmem(
-            {"pg_waltune group flush", [](void*) { return sizeof(Shared); }, initialize});
+        pg::request_shared("pg_waltune group flush", shared);
+        pg::request_wait_event("WalGroupGather", api->wait_event);
     }
 }
 

@@ -100,4 +100,35 @@ private:
     Slot* slots_ = nullptr;
 };
 
+// One set for the whole server, where a set for each process would not earn its memory.
+template <std::size_t count> class ServerCounters {
+public:
+    // Call from a part's init(), when preloaded.
+    void request(const char* part, const char* shmem_name) {
+        request_shared(shmem_name, shared_);
+        add_resetter({part, [](void* self) { static_cast<ServerCounters*>(self)->reset(); }, this});
+    }
+
+    void add(std::size_t counter, std::int64_t amount = 1) {
+        shared_->values[counter].fetch_add(amount, std::memory_order_relaxed);
+    }
+
+    std::int64_t operator[](std::size_t counter) const { return shared_->values[counter]; }
+    TimestampTz reset_at() const { return shared_->reset_at; }
+
+private:
+    struct Shared {
+        std::array<std::atomic<std::int64_t>, count> values{};
+        std::atomic<TimestampTz> reset_at = current_timestamp();
+    };
+
+    void reset() {
+        for (auto& value : shared_->values)
+            value = 0;
+        shared_->reset_at = current_timestamp();
+    }
+
+    Shared* shared_ = nullptr;
+};
+
 } // namespace waltune::pg

@@ -5,8 +5,9 @@
 
 namespace waltune::pg {
 
-// Call while shared memory is initialised, so that every process knows the name. `name` must
-// outlive the process. The event's type is Extension from PostgreSQL 17 on, and LWLock before.
-std::uint32_t new_wait_event(const char* name);
+// Sets `event` while shared memory is initialised, so that every process knows the name. Call from
+// a part's init(), when preloaded. The event's type is Extension from PostgreSQL 17 on, and LWLock
+// before.
+void request_wait_event(const char* name, std::uint32_t& event);
 
 } // namespace waltune::pg

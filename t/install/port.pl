@@ -19,7 +19,7 @@ sub follows_from
 	return outline($scratch) eq outline("patches/15/$name");
 }
 
-my @names = map { basename($_) } glob 'patches/18/0[0-4]*.patch';
+my @names = map { basename($_) } split /\n/, output_of(qw(grep -L), '^Needs-version: 18', glob 'patches/18/0[0-4]*.patch');
 is_deeply([ grep { !/^0300/ } map { basename($_) } glob 'patches/15/*.patch' ], \@names, '15 has the same patches');
 ok(follows_from($_, outline("patches/18/$_")), "$_ is ported") or diag 'Run "make series-port".' for @names;
 

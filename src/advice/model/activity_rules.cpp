@@ -268,4 +268,26 @@ Advice advise_group_flush(const Commits& commits) {
         .change_to("adaptive");
 }
 
+Advice advise_early_release(const Commits& commits) {
+    constexpr std::int64_t fewest_waits = 100;
+    constexpr double notable_share = 0.05;
+
+    Advice advice("waltune.early_release");
+    advice.say("Transactions waited %" PRId64 " times for a row until its holder's commit was over.",
+               commits.row_waits);
+    if (commits.early_release)
+        return advice.keep();
+    if (commits.row_waits < fewest_waits)
+        return too_few(advice);
+    if (!commits.fsync && !commits.has_sync_standby)
+        return advice.say("With fsync = off and no synchronous standby, that is soon.").keep();
+    if (commits.flush_requests > 0 && share(commits.row_waits, commits.flush_requests) < notable_share)
+        return advice.say("That is seldom, in %" PRId64 " flush requests.", commits.flush_requests)
+            .keep();
+    return advice
+        .say("With it on they go on before the flush. What such a transaction reads is provisional "
+             "until it ends: leave it off if the application acts on a row before COMMIT returns.")
+        .change_to("on");
+}
+
 } // namespace waltune::advice::model

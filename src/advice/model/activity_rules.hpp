@@ -78,7 +78,9 @@ struct Commits {
     int insert_locks = 0;
     bool scalable_wait = false;
     bool adaptive_flush = false;
+    bool early_release = false;
     bool fsync = true;
+    bool has_sync_standby = false;
     int commit_delay = 0;
 
     std::int64_t lock_acquisitions = 0;
@@ -86,10 +88,12 @@ struct Commits {
     std::int64_t flush_requests = 0;
     std::int64_t flushes = 0;
     std::int64_t flush_sleeps = 0;
+    std::int64_t row_waits = 0;
 };
 
 Advice advise_insert_locks(const Commits& commits);
 Advice advise_insert_lock_wait(const Commits& commits);
 Advice advise_group_flush(const Commits& commits);
+Advice advise_early_release(const Commits& commits);
 
 } // namespace waltune::advice::model

@@ -90,7 +90,7 @@ sub audit_control
 for my $wal_level (qw(minimal replica))
 {
 	my $node = start_trial_node($wal_level, wal_level => $wal_level, conf => 'restart_after_crash = on');
-	my $load = WalTune::Load->new($node);
+	my $load = WalTune::Load->new($node, databases => 1);
 	$node->stop;
 	$node->append_conf('postgresql.conf', 'fsync = on');
 	$faults->start($node);
@@ -103,12 +103,26 @@ for my $wal_level (qw(minimal replica))
 		$victims{$victim}++;
 		is($load->audit($node), '', "$wal_level: kill $kill ($victim) loses nothing");
 	}
+	for my $theme (qw(contended storage))
+	{
+		switch_on($node);
+		$node->reload;
+		$faults->inject(sync => 'pg_wal/0', delay => 4_000);
+		$load->start($node, theme => $theme);
+		$load->run_a_while;
+		kill_child($node, $load);
+		is($load->audit($node), '', "$wal_level: a kill under a $theme load loses nothing");
+	}
 	is(amcheck($node), '', "$wal_level: the database is sound");
 	is(log_lines($node, $DEATH), '', "$wal_level: nothing died by itself");
 	report("$wal_level: $kills kills, " . $load->summary);
 
 	like(audit_control($node, $load, ['commit'], synchronous_commit => 'off'),
 		qr/^lost/m, "$wal_level: with synchronous_commit off, a crash does lose");
+	like(audit_control($node, $load, [qw(unprotected_transfer read)]),
+		qr/^lost: account . was read/m, "$wal_level: if rows are released with no protection, what was read is lost");
+	like(audit_control($node, $load, [qw(unprotected_transfer listen)]),
+		qr/^lost: \d+ commits/m, "$wal_level: and so is what was heard");
 	like(audit_control($node, $load, [ 'fetch', ('abandoned_fetch') x 4 ], 'waltune.sequence_logging' => 'prelog'),
 		qr/^reissued/m, "$wal_level: with prelog, a crash does issue a value again")
 	  if $load->fetches;

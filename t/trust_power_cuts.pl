@@ -17,7 +17,7 @@ sub start_on_disk
 {
 	my ($type, $wal_level, $fsync) = @_;
 	my $node = start_trial_node("${type}_${wal_level}_$fsync", wal_level => $wal_level);
-	my $load = WalTune::Load->new($node);
+	my $load = WalTune::Load->new($node, databases => 1);
 	$node->stop;
 	$node->append_conf('postgresql.conf', "fsync = $fsync\nrecovery_init_sync_method = syncfs");
 	my ($disk, $reason) = WalTune::Disk->try_new(type => $type, megabytes => 640);
@@ -52,6 +52,14 @@ sub test_cuts
 		cut_under_load($disk, $node, $load);
 		$faults->start($node);
 		is($load->audit($node) . amcheck($node), '', "$type, $wal_level: cut $cut loses nothing");
+	}
+	for my $theme ($type eq 'ext4' ? qw(contended storage) : ())
+	{
+		switch_on($node);
+		$node->reload;
+		cut_under_load($disk, $node, $load, theme => $theme);
+		$faults->start($node);
+		is($load->audit($node), '', "$type, $wal_level: a cut under a $theme load loses nothing");
 	}
 	report("$type, $wal_level: $cuts cuts, " . $load->summary);
 	$node->stop('immediate');

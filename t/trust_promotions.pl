@@ -12,7 +12,7 @@ use WalTune::Trial;
 
 my $promotions = begin_trial(2);
 my $primary = start_trial_node('node_0', allows_streaming => 1, conf => "restart_after_crash = on\nwal_keep_size = 1GB");
-my $load = WalTune::Load->new($primary);
+my $load = WalTune::Load->new($primary, databases => 1);
 
 # Whatever a frozen receiver has not written dies with it. A commit that failed
 # to wait for the standby is therefore lost, and not saved by a quick network.
@@ -48,6 +48,12 @@ for my $promotion (1 .. $promotions)
 	draw_switches($primary, wal_consistency_checking => pick('all', 'sequence', 'sequence'));
 	fail_over("node_$promotion", $promotion % 3 != 2);
 	is($load->audit($primary), '', "promotion $promotion loses nothing");
+}
+for my $theme (qw(contended storage))
+{
+	switch_on($primary);
+	fail_over($theme, 1, theme => $theme);
+	is($load->audit($primary), '', "a promotion under a $theme load loses nothing");
 }
 is(amcheck($primary), '', 'the last primary is sound');
 report("$promotions promotions, " . $load->summary);

@@ -16,8 +16,10 @@ sub new
 		audited => { last_key => 0, rows => 0 },
 		versions => {},
 		values => {},
+		accounts => {},
+		databases => {},
 		problems => [],
-		totals => { commits => 0, loads => 0, values => 0 },
+		totals => { commits => 0, loads => 0, values => 0, reads => 0, cloned => 0, dropped => 0 },
 	}, $class;
 }
 
@@ -52,6 +54,29 @@ sub note_value
 	return;
 }
 
+sub accounts_query { return "SELECT sum(balance) || string_agg(' ' || id || ' ' || version, '') FROM accounts"; }
+
+# Takes the result of accounts_query, once its transaction's end is acknowledged.
+sub note_accounts
+{
+	my ($self, $accounts) = @_;
+	my ($sum, @versions) = split ' ', $accounts;
+	my %versions = @versions;
+	$self->note_problem("torn: the accounts read as \"$accounts\"") if $sum != 0 || 2 * keys %versions != @versions;
+	$self->{accounts}{$_} = max($versions{$_}, $self->{accounts}{$_} // 0) for keys %versions;
+	$self->{totals}{reads}++;
+	return;
+}
+
+# $state: cloned, dropped, or changing while a command is in flight.
+sub note_database
+{
+	my ($self, $database, $state) = @_;
+	$self->{databases}{$database} = $state;
+	$self->{totals}{$state}++;
+	return;
+}
+
 sub note_problem
 {
 	my ($self, $problem) = @_;
@@ -62,8 +87,8 @@ sub note_problem
 sub summary
 {
 	my ($self) = @_;
-	return sprintf '%d commits, %d table loads and %d sequence values acknowledged',
-	  @{ $self->{totals} }{qw(commits loads values)};
+	return sprintf '%d commits, %d table loads, %d sequence values, %d reads, %d clones and %d drops acknowledged',
+	  @{ $self->{totals} }{qw(commits loads values reads cloned dropped)};
 }
 
 # Keys only grow, so rows that an earlier audit saw need only be counted.
@@ -129,6 +154,37 @@ sub _audit_values
 	return;
 }
 
+sub _audit_accounts
+{
+	my ($self, $client) = @_;
+	my $read = $self->{accounts};
+	$self->{accounts} = {};
+	$self->note_accounts($client->value(accounts_query()));
+	for my $id (grep { $read->{$_} > $self->{accounts}{$_} } sort keys %$read)
+	{
+		$self->note_problem("lost: account $id was read at version $read->{$id}, and is at $self->{accounts}{$id}");
+	}
+	return;
+}
+
+sub _audit_databases
+{
+	my ($self, $node, $client) = @_;
+	return if !%{ $self->{databases} };
+	my $contents = 'SELECT ' . digest_of('seeded');
+	my $seed = $node->safe_psql('seed', $contents);
+	# An interrupted drop leaves a database that is marked as invalid.
+	my %is_valid = map { @$_ } $client->rows('SELECT datname, (datconnlimit <> -2)::int FROM pg_database');
+	for my $name (sort keys %{ $self->{databases} })
+	{
+		my $state = $self->{databases}{$name};
+		$self->note_problem("lost: the drop of database $name") if $state eq 'dropped' && exists $is_valid{$name};
+		$self->note_problem("lost: database $name") if $state eq 'cloned' && !$is_valid{$name};
+		$self->note_problem("lost: rows of database $name") if $is_valid{$name} && $node->safe_psql($name, $contents) ne $seed;
+	}
+	return;
+}
+
 # Call with no load running. Returns what has gone wrong since the last audit,
 # a line each. $promise: whether every default id came under the sequence promise.
 sub audit
@@ -140,6 +196,8 @@ sub audit
 		$client->rows("COMMIT PREPARED '$_->[0]'") for $client->rows('SELECT gid FROM pg_prepared_xacts');
 		$self->_audit_commits($client);
 		$self->_audit_loads($client, $promise);
+		$self->_audit_accounts($client);
+		$self->_audit_databases($node, $client);
 		1;
 	} or $self->note_problem("lost: $@");
 	return join "\n", splice @{ $self->{problems} };

@@ -19,12 +19,22 @@ use WalTune::Operations qw(pick);
 use WalTune::Session qw(answered);
 use WalTune::Wait qw(timeout);
 
-# Creates the tables. The one option is the number of clients.
+# Mixes that dwell on one mechanism.
+my %THEMES = (
+	contended => [ ('transfer') x 6, qw(read read read_and_roll_back listen) ],
+	storage => [ qw(reload_empty reload_empty append clone_database clone_database drop_database) ]);
+
+# Creates the tables. Options: the number of clients, and databases to clone and drop some too.
 sub new
 {
 	my ($class, $node, %options) = @_;
 	my @tables = map { "load_$_" } 1 .. $options{clients} // 8;
 	my $self = bless { tables => \@tables, ledger => WalTune::Ledger->new, last_number => 0, sessions => {} }, $class;
+	if ($self->{databases} = $options{databases})
+	{
+		$node->safe_psql('postgres', 'CREATE DATABASE seed TEMPLATE postgres');
+		$node->safe_psql('seed', 'CREATE TABLE seeded AS SELECT id, md5(id::text) AS payload FROM generate_series(1, 5000) id');
+	}
 	$node->safe_psql('postgres', 'CREATE EXTENSION amcheck;' . WalTune::Operations::schema(@tables));
 	$self->keep_promise(
 		$node->safe_psql('postgres', "SELECT count(*) FROM waltune.status WHERE feature = 'sequence_logging' AND active"));
@@ -36,16 +46,20 @@ sub keep_promise
 {
 	my ($self, $promise) = @_;
 	$self->{promise} = $promise;
-	$self->{operations} =
-	  { WalTune::Operations::for_any_server(), $promise ? WalTune::Operations::under_sequence_promise() : () };
+	$self->{operations} = {
+		WalTune::Operations::for_any_server(),
+		WalTune::Operations::contended(),
+		WalTune::Operations::unprotected(),
+		$self->{databases} ? WalTune::Operations::on_databases() : (),
+		$promise ? WalTune::Operations::under_sequence_promise() : ()
+	};
 	return;
 }
 
 sub operations
 {
 	my ($self) = @_;
-	my @names = sort keys %{ $self->{operations} };
-	return @names;
+	return grep { !/unprotected/ } sort keys %{ $self->{operations} };
 }
 
 # The operations that only use sequences.
@@ -61,18 +75,20 @@ sub _draw_mix
 {
 	my ($self) = @_;
 	return $self->fetches if $self->{promise} && rand() < 0.2;
+	return @{ $THEMES{contended} } if rand() < 0.2;
 	my $share = 0.1 + rand 0.6;
 	my @mix = map { ($_) x (/commit|fetch/ ? 1 + rand 10 : 1) } grep { rand() < $share } $self->operations;
 	return @mix, pick(qw(commit reload));
 }
 
-# Connects. Options: mix (names of operations), opening (those that each client
+# Connects. Options: mix (names of operations) or theme, opening (those that each client
 # begins with), and tolerate (a pattern for the expected "SQLSTATE: message";
 # any other error is a problem for the audit).
 sub start
 {
 	my ($self, $node, %options) = @_;
-	my @mix = @{ $options{mix} // [ $self->_draw_mix ] };
+	my @mix = @{ $options{mix} // $THEMES{ $options{theme} // '' } // [ $self->_draw_mix ] };
+	$self->{is_slow} = grep { /database/ } @mix;
 	my @quick = grep { /commit|fetch/ } @mix;
 	$self->{tolerate} = $options{tolerate};
 	$self->{errors} = 0;
@@ -112,6 +128,7 @@ sub _send_next
 sub _take_reply
 {
 	my ($self, $session, $reply) = @_;
+	$self->{ledger}->note_commit($1) while $reply->{output} =~ s/^Asynchronous notification .* payload "(\d+)".*\n?//m;
 	return delete $self->{sessions}{ $session->{client} } if $reply->{lost};
 
 	my ($sql, $note) = @{ shift @{ $session->{steps} } };
@@ -124,7 +141,7 @@ sub _take_reply
 	}
 	elsif ($note)
 	{
-		$note->($self->{ledger}, $reply->{output});
+		$note->($self->{ledger}, $reply->{output} =~ s/\s+\z//r);
 	}
 	return $self->_send_next($session);
 }
@@ -173,7 +190,7 @@ sub run_until
 sub run_a_while
 {
 	my ($self) = @_;
-	my $enough = $self->{last_number} + 50 + rand 400;
+	my $enough = $self->{last_number} + ($self->{is_slow} ? 10 + rand 20 : 50 + rand 400);
 	$self->run_for(rand 0.3);
 	return $self->run_until(sub { $self->{last_number} > $enough });
 }

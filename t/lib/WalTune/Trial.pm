@@ -15,7 +15,7 @@ use WalTune::Session;
 use WalTune::Test;
 
 our @EXPORT = qw(begin_trial report pick start_trial_node write_switches draw_switches
-  crash_under_load amcheck);
+  switch_on crash_under_load amcheck);
 
 my %CHOICES = (
 	adaptive_skip => [qw(on on off)],
@@ -28,6 +28,9 @@ my %CHOICES = (
 	group_flush => [qw(adaptive adaptive queue off)],
 	wal_cache => [qw(auto keep drop)],
 	spare_segments => [ 0, 2, 8 ],
+	early_release => [qw(on on off)],
+	fast_truncate => [qw(on on off)],
+	fast_database => [qw(on on off)],
 	track_timing => [qw(on off)]);
 
 my %CORE_CHOICES = (
@@ -115,6 +118,13 @@ sub draw_switches
 		$node,
 		(map { ("waltune.$_" => pick(@{ $CHOICES{$_} })) } @available),
 		(map { ($_ => pick(@{ $CORE_CHOICES{$_} })) } sort keys %CORE_CHOICES), %fixed);
+}
+
+# As draw_switches, with those on that a theme of WalTune::Load is about.
+sub switch_on
+{
+	my ($node) = @_;
+	return draw_switches($node, map { ("waltune.$_" => 'on') } grep { /early_release|fast_/ } @available);
 }
 
 # An immediate shutdown that, unlike pg_ctl, leaves queries no time to finish.

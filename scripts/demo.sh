@@ -109,6 +109,20 @@ show_commit() {
 	discard_nodes
 }
 
+tpcb_per_second() {
+	"$BIN/pgbench" --no-vacuum --protocol=prepared --client=16 --jobs=2 --time=2 "$(connection_to "$1")" |
+		awk '/^tps/ { printf "%.0f\n", $3 }'
+}
+
+show_release() {
+	local name
+	heading "4. Early lock release: TPC-B at scale 1, 16 clients, +2 ms per sync (simulated)"
+	start_pair "" $'waltune.early_release = on\nwaltune.group_flush = adaptive'
+	for name in off on; do "$BIN/pgbench" --initialize --quiet "$(connection_to "$name")" 2>"$SANDBOX/pgbench.log"; done
+	compare "transactions per second" tpcb_per_second
+	discard_nodes
+}
+
 # A measurement that fails inside $(...) must end the demo, not print a blank.
 shopt -s inherit_errexit
 [ -n "${DEMO_SERVER:-}" ] || "$ROOT/scripts/build.sh" pg
@@ -122,4 +136,5 @@ hand_over "$SANDBOX/fsync_delay.so"
 show_skip
 show_sequence
 show_commit
+[ "$PG_MAJOR" -lt 18 ] || show_release
 printf '\n%s\n' "For a psql prompt on a cluster with every switch on: make start psql"

@@ -112,6 +112,19 @@ TEST(ActivityAdvice, DoesNotTakeCommitDelayForAQueue) {
     EXPECT_EQ(recommended(advise_group_flush(commits)), "adaptive");
 }
 
+TEST(ActivityAdvice, ReleasesEarlyOnlyWhereRowsAreHeldThroughAWait) {
+    Commits commits{.flush_requests = 10'000, .row_waits = 200};
+    EXPECT_EQ(recommended(advise_early_release(commits)), "");
+    commits.row_waits = 5'000;
+    EXPECT_EQ(recommended(advise_early_release(commits)), "on");
+    commits.fsync = false;
+    EXPECT_EQ(recommended(advise_early_release(commits)), "");
+    commits.has_sync_standby = true;
+    EXPECT_EQ(recommended(advise_early_release(commits)), "on");
+    commits.early_release = true;
+    EXPECT_EQ(recommended(advise_early_release(commits)), "");
+}
+
 TEST(ActivityAdvice, AnswersContention) {
     Commits commits{.insert_locks = 8, .lock_acquisitions = 1'000'000, .flush_requests = 10'000};
     EXPECT_EQ(recommended(advise_insert_locks(commits)), "");

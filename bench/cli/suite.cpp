@@ -84,7 +84,8 @@ std::vector<SuiteEntry> choose(std::vector<SuiteEntry> entries, const Strings& n
     for (const std::string& name : names)
         if (std::none_of(entries.begin(), entries.end(),
                          [&](const SuiteEntry& entry) { return is_meant(entry, name); }))
-            fail("there is no suite \"{}\"\nUse skip, sequence, commit, segment, wal-level or all, "
+            fail("there is no suite \"{}\"\nUse skip, sequence, commit, release, segment, "
+                 "wal-level or all, "
                  "or one experiment:\n{}",
                  name, join(wrap(join(known, ", "), 76), "\n"));
     std::erase_if(entries, [&](const SuiteEntry& entry) {
@@ -136,7 +137,8 @@ Subcommand suite_subcommand(const std::string& command_line) {
     Experiment& given = request->given;
     std::vector<Option> options = {
         {"suite", "NAME",
-         "skip, sequence, commit, segment, wal-level, all, or an experiment such as commit-tmpfs",
+         "skip, sequence, commit, release, segment, wal-level, all, or an experiment such as "
+         "commit-tmpfs",
          append(request->names), Takes::several, true},
         {"--quick", "", "Few cells and short runs: about eleven minutes for all",
          store(request->context.quick), Takes::nothing},

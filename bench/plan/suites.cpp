@@ -17,6 +17,7 @@ public:
         add_skip();
         add_sequence();
         add_commit();
+        add_release();
         add_segment();
         add_wal_level();
     }
@@ -27,6 +28,7 @@ private:
     void add_skip();
     void add_sequence();
     void add_commit();
+    void add_release();
     void add_segment();
     void add_wal_level();
     Experiment& add_reload(const std::string& name, const std::string& title);
@@ -185,6 +187,33 @@ void Catalogue::add_commit() {
     bulk.arms = {stock(), commit_arm("64")};
     bulk.clients = {32};
     bulk.more_metrics = {"sleeps"};
+}
+
+void Catalogue::add_release() {
+    const auto add_contended = [&](const std::string& workload, const std::string& name,
+                                   const std::string& title) -> Experiment& {
+        Experiment& contended = add("release", workload + name, title, workload);
+        contended.arms = {stock(), waltune("release-off", {{"waltune.early_release", "off"}}),
+                          waltune("release-on", {{"waltune.early_release", "on"}})};
+        // One client has nobody to release to, so it shows the cost alone.
+        contended.clients = grid({16}, {1, 4, 16});
+        contended.scale = 1;
+        return contended;
+    };
+    const Settings loads = {{"tpcb", "TPC-B at scale 1"},
+                            {"hot-row", "upserts of one row"},
+                            {"notify", "an insert and a NOTIFY"}};
+    for (const auto& [workload, title] : loads) {
+        add_contended(workload, "", title + ", on disk");
+        add_contended(workload, "-slow-disk", title + ", +2 ms").fsync_delay = slow_fsync;
+        if (context_.quick)
+            continue;
+        Experiment& replicated =
+            add_contended(workload, "-standby", title + ", +2 ms, with a synchronous standby");
+        replicated.fsync_delay = slow_fsync;
+        replicated.sync_standby = true;
+        replicated.clients = {16};
+    }
 }
 
 void Catalogue::add_segment() {

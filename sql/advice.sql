@@ -6,10 +6,10 @@ CREATE TEMP TABLE advice AS SELECT * FROM waltune.advise();
 
 SELECT setting, needs_restart FROM advice WHERE setting LIKE 'wal\_%';
 
--- Each available switch has a row, and no other does.
+-- Each available switch has a row, and no other does. No counter shows that a cluster is for tests.
 SELECT feature, advice.setting
 FROM (SELECT feature, name FROM waltune.status JOIN pg_settings ON name = 'waltune.' || feature
-      WHERE available AND feature <> 'track_timing') AS switches
+      WHERE available AND feature NOT IN ('track_timing', 'fast_truncate', 'fast_database')) AS switches
 FULL JOIN (SELECT setting FROM advice WHERE setting LIKE 'waltune.%') AS advice ON setting = name
 WHERE feature IS NULL OR advice.setting IS NULL;
 

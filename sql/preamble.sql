@@ -26,6 +26,15 @@ BEGIN
         WHERE member.refclassid = 'pg_namespace'::regclass AND member.refobjid = home.oid
           AND classid <> 'pg_default_acl'::regclass AND owner.deptype = 'o'
           AND owner.dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+        UNION ALL
+        -- pg_shdepend leaves out built-in roles, such as pg_database_owner.
+        SELECT 4, owner, format('Role %s owns %s.', owner::regrole, pg_describe_object(catalog, oid, 0))
+        FROM (SELECT tableoid, oid, pronamespace, proowner FROM pg_proc
+              UNION ALL SELECT tableoid, oid, oprnamespace, oprowner FROM pg_operator
+              UNION ALL SELECT tableoid, oid, relnamespace, relowner FROM pg_class
+              UNION ALL SELECT tableoid, oid, typnamespace, typowner FROM pg_type
+             ) AS objects (catalog, oid, schema, owner)
+        WHERE schema = home.oid
     ) AS rights (rank, holder, reason)
     WHERE NOT EXISTS (SELECT FROM pg_roles WHERE oid = holder AND rolsuper)
     ORDER BY rank, reason;

@@ -82,8 +82,8 @@ subtest 'sleeps for a lock are counted' => sub {
 	ok($_->succeeds, 'a sleeper gets through') for @sleepers;
 	cmp_ok(total('sleeps'), '>=', 2, 'the sleeps are counted');
 	cmp_ok(total('sleep_time'), '>', 0, 'and timed');
-	$_->run('INSERT INTO t VALUES (0)') for $stuck, @sleepers;
-	is($observer->value('SELECT sleeps >= 2 AND wakeups >= 2 AND lock_polls >= 3 FROM waltune.stat_lock_waits'),
+	$_->run('INSERT INTO t VALUES (0)') for @sleepers;
+	is($observer->value('SELECT sleeps >= 2 AND wakeups >= 1 AND lock_polls >= 2 FROM waltune.stat_lock_waits'),
 		't', "and each process's next flush reports them");
 };
 

@@ -93,6 +93,23 @@ subtest 'interrupts' => sub {
 	$dependent->finish;
 };
 
+subtest 'timeouts bound the wait before an error or a rollback' => sub {
+	$held->hold(standby => 'UPDATE t SET v = 1');
+	my @sessions = (
+		$held->dependent('SET statement_timeout = 500', 1)->send_query('SELECT 1 / 0'),
+		$held->dependent('SET lock_timeout = 10', 2)->send_query('ROLLBACK'));
+	ok($_->await_reply->{lost}, 'the connection is closed') for @sessions;
+	$held->resume;
+};
+
+subtest 'a dependent that has exported a snapshot' => sub {
+	$held->hold(standby => $add_one);
+	my $dependent = $held->dependent;
+	$held->resume;
+	$dependent->run(q{SELECT pg_export_snapshot(), to_regclass('x' || pg_backend_pid()); COMMIT});
+	is($held->look('SELECT backend_xmin FROM pg_stat_get_activity(' . $dependent->pid . ')'), '', 'keeps no xmin');
+};
+
 subtest 'a deadlock between dependents' => sub {
 	$held->hold(standby => 'UPDATE t SET v = 1');
 	my $victim = $held->dependent('SET deadlock_timeout = 10', 1);

@@ -20,7 +20,6 @@ sub counted { my ($columns) = @_; return $held->look("SELECT $columns FROM waltu
 subtest 'a row that is only locked, to guard another' => sub {
 	my %passers = (
 		'a rollback to a savepoint' => 'SAVEPOINT s; ' . lock_row('UPDATE') . '; ROLLBACK TO s',
-		'a weaker lock' => lock_row('KEY SHARE'),
 		'a deletion that is undone' => 'SAVEPOINT s; DELETE FROM t WHERE k = 1; ROLLBACK TO s');
 	for my $passer (sort keys %passers)
 	{
@@ -47,6 +46,28 @@ subtest 'a row that is only locked, to guard another' => sub {
 	$held->hold(standby => guarded_by('UPDATE'));
 	is($held->at_once($held->session('BEGIN'), lock_row('UPDATE') . "; $add_one RETURNING v"),
 		"0\n1", 'an update under its own FOR UPDATE does not');
+	$held->resume;
+};
+
+subtest 'a weaker lock waits, or others would queue behind the stronger one after it has gone' => sub {
+	for my $modes ([ 'NO KEY UPDATE', 'SHARE' ], map { [ 'UPDATE', $_ ] } 'KEY SHARE', 'SHARE', 'NO KEY UPDATE')
+	{
+		my ($strong, $weak) = @$modes;
+		$held->hold(standby => guarded_by($strong));
+		is($held->at_once($held->dependent('', 2), lock_row("$weak SKIP LOCKED")),
+			'', "$weak skips a row locked FOR $strong");
+		my $weaker = $held->session('BEGIN');
+		is($held->wait_of($weaker, lock_row($weak)), 'transactionid', 'or waits for it');
+		$held->resume;
+		$weaker->finish;
+		is($held->look(q{SELECT multi FROM pgrowlocks('t') WHERE locked_row = (SELECT ctid FROM t WHERE k = 1)}),
+			'f', 'and then has it alone');
+	}
+};
+
+subtest 'a change of key keeps the lock that it passes' => sub {
+	$held->hold(standby => guarded_by('KEY SHARE'));
+	is($held->at_once($held->session('BEGIN'), 'UPDATE t SET k = 5 WHERE k = 1 RETURNING k'), 5, 'in a MultiXact');
 	$held->resume;
 };
 

@@ -36,7 +36,9 @@ void request_worker() {
 void tell_worker(XLogSegmentEvent event, XLogSegNo segno) {
     if (event == XLOG_SEGMENT_CLEANED_UP)
         worker_state->oldest = segno;
-    else if (event != XLOG_SEGMENT_FINISHED)
+    else if (event == XLOG_SEGMENT_FINISHED)
+        worker_state->after_finished = segno + 1;
+    else
         return;
     if (Latch* latch = worker_state->latch; latch != nullptr && worker_state->wants_waking)
         SetLatch(latch);

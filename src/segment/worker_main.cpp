@@ -32,8 +32,18 @@ void note_oldest_at_start() {
 }
 
 model::Window current_window() {
-    return model::window(writing_segment(), worker_state->oldest, spare_segments.value(),
+    const XLogSegNo writing = std::max(writing_segment(), worker_state->after_finished.load());
+    return model::window(writing, worker_state->oldest, spare_segments.value(),
                          max_wal_size_mb * model::megabyte, wal_segment_size);
+}
+
+bool has_spares_ahead() {
+    const XLogSegNo next = writing_segment() + 1;
+    const XLogSegNo end = first_missing_segment(next, PG_UINT64_MAX);
+    for (XLogSegNo segno = next; segno < end; segno++)
+        if (SpareFile::became(segno))
+            return true;
+    return false;
 }
 
 class Worker {
@@ -197,7 +207,7 @@ void Worker::give_back_spares() {
 
 // Nothing tells the worker that a table or another program is filling the disk.
 void Worker::rest(std::optional<std::int64_t> timeout_ms) {
-    if (!spare_segments.is_on() || !reclaim_patch.present())
+    if (!reclaim_patch.present() || (!spare_segments.is_on() && !has_spares_ahead()))
         return pg::wait_for_latch(timeout_ms);
     const std::int64_t delay_ms =
         model::space_check_delay_ms(free_bytes(XLOGDIR).value_or(PG_UINT64_MAX));

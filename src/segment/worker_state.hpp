@@ -22,6 +22,8 @@ struct WorkerState {
     // The redo segment of the last checkpoint to have cleaned up, or 0. The control file's runs
     // ahead of this, and would have spares take the names that recycling is about to fill.
     std::atomic<XLogSegNo> oldest;
+    // Set before the worker is woken. The server publishes its write position only later.
+    std::atomic<XLogSegNo> after_finished;
 };
 
 // Null without the patch for events.

@@ -18,6 +18,11 @@ my @cases = (
 		'an object that was left behind',
 		"GRANT ALL ON SCHEMA waltune TO tenant; SET ROLE tenant; $planted; RESET ROLE; REVOKE ALL ON SCHEMA waltune FROM tenant",
 		qr/Role tenant owns function waltune\.protect_sequence\(text\)/
+	],
+	[
+		'an object of a built-in role',
+		"$planted; ALTER FUNCTION waltune.protect_sequence(text) OWNER TO pg_database_owner",
+		qr/Role pg_database_owner owns function waltune\.protect_sequence\(text\)/
 	]);
 my %commands = (
 	'CREATE EXTENSION pg_waltune' => 'CREATE SCHEMA waltune',

@@ -117,11 +117,12 @@ $node->stop;
 $node->append_conf('postgresql.conf', 'wal_recycle = off');
 $node->start;
 wait_for_spares($node, 3);
+change_settings($node, 'waltune.spare_segments' => 0);
 $shared_disk->fill(0);
 wait_until($node, 'ready < 3 FROM waltune.stat_segments');
 $node->wait_for_log(qr/removed \d spare WAL segments/);
 is(error_of($node, 'CREATE UNLOGGED TABLE more AS SELECT generate_series(1, 500000); CHECKPOINT'),
-	'', 'when the disk fills, spares are given back and a table can grow');
+	'', 'when the disk fills, spares are given back, even with the setting off again, and a table can grow');
 $node->stop('immediate');
 
 done_testing();

@@ -12,6 +12,7 @@ extern "C" {
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/pg_inherits.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -98,6 +99,16 @@ bool DefaultLocks::acquire() const {
         LockRelationOid(relation.oid_value, relation_lock);
     if (ConditionalLockRelationOid(sequence_id_, sequence_lock))
         return true;
+#if PG_VERSION_NUM < 170000
+    // There only a request that may wait goes ahead of those who wait for our own lock.
+    LOCKTAG tag;
+    SET_LOCKTAG_RELATION(tag, MyDatabaseId, sequence_id_);
+    if (LockHeldByMe(&tag, AccessShareLock) || LockHeldByMe(&tag, RowExclusiveLock) ||
+        LockHeldByMe(&tag, ShareRowExclusiveLock)) {
+        LockRelationOid(sequence_id_, sequence_lock);
+        return true;
+    }
+#endif
 
     release_holders();
     LockRelationOid(sequence_id_, sequence_lock);

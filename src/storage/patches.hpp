@@ -13,6 +13,6 @@ namespace waltune::storage {
 inline constinit auto truncate_patch =
     WALTUNE_PATCH("0601-storage", fast_truncate_api, FAST_TRUNCATE_API_VERSION);
 inline constinit auto database_patch =
-    WALTUNE_PATCH("0603-storage", fast_database_api, FAST_DATABASE_API_VERSION);
+    WALTUNE_PATCH("0604-storage", fast_database_api, FAST_DATABASE_API_VERSION);
 
 } // namespace waltune::storage

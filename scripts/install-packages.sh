@@ -8,6 +8,7 @@ declare -A groups=(
 		zlib1g-dev libssl-dev libxml2-dev libxslt1-dev liblz4-dev libzstd-dev uuid-dev
 		libipc-run-perl ccache git rsync curl ca-certificates bzip2 patch"
 	[bench]="libcli11-dev nlohmann-json3-dev libfmt-dev libboost-math-dev gnuplot-nox patch"
+	[suites]="python3-django python3-psycopg2 dpkg-dev"
 	[test]="libgtest-dev spin e2fsprogs xfsprogs btrfs-progs mount procps"
 	[lint]="clang-format clang-tidy shellcheck libperl-critic-perl"
 	[abi]="abigail-tools binutils"

@@ -166,9 +166,14 @@ model::NewFiles new_file_evidence() {
 }
 
 model::Sequences sequence_evidence() {
-    const auto [fetches, records, waited] =
-        numbers<3>("SELECT fetches, records, commits_waited FROM waltune.stat_sequence");
+    const auto [counted, fetches, records, waited] = numbers<4>(
+        "SELECT (fetches IS NOT NULL)::integer::bigint, "
+        "COALESCE(fetches, (SELECT pg_catalog.sum(blks_hit OPERATOR(pg_catalog.+) blks_read) "
+        "FROM pg_catalog.pg_statio_all_sequences)::bigint), records, commits_waited "
+        "FROM waltune.stat_sequence");
     return {.keeps_promise = is_on("waltune.sequence_logging"),
+            .adaptive = has_value("waltune.sequence_logging", "adaptive"),
+            .fetches_are_counted = counted != 0,
             .fetches = fetches,
             .records = records,
             .commits_waited = waited};

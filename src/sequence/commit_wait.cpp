@@ -9,6 +9,8 @@
 
 #include "pg/timing.hpp"
 #include "sequence/background_flush.hpp"
+#include "sequence/paces.hpp"
+#include "sequence/patches.hpp"
 #include "sequence/standbys.hpp"
 #include "sequence/stats.hpp"
 
@@ -28,7 +30,7 @@ struct Transaction {
     bool wrote_other_wal = false;
     bool committing = false;
     bool must_wait = false;       // for a sequence's record and nothing else
-    std::uint64_t started_ns = 0; // of the wait, under track_timing
+    std::uint64_t started_ns = 0; // of a wait for anything
 };
 
 Transaction transaction;
@@ -39,8 +41,11 @@ void arrange_wait() {
     if (transaction.awaited == InvalidXLogRecPtr)
         return;
     note_other_wal();
-    if (has_xid() && transaction.wrote_other_wal)
+    if (has_xid() && transaction.wrote_other_wal) {
+        if (synchronous_commit != SYNCHRONOUS_COMMIT_OFF)
+            transaction.started_ns = pg::now_ns();
         return;
+    }
     const Replication replication = replication_of(transaction.awaited);
     if (replication == Replication::done && !XLogNeedsFlush(transaction.awaited))
         return;
@@ -51,10 +56,11 @@ void arrange_wait() {
     if (synchronous_commit == SYNCHRONOUS_COMMIT_OFF)
         return;
 
-    if (replication == Replication::needs_new_wal)
+    // Without the patches, no two backends may wait for a standby to confirm the same record.
+    if (replication == Replication::needs_new_wal || !fetch_patch.present())
         GetTopTransactionId();
     transaction.must_wait = true;
-    transaction.started_ns = pg::track_timing.is_on() ? pg::now_ns() : 0;
+    transaction.started_ns = pg::now_ns();
 }
 
 void finish_wait() {
@@ -62,9 +68,13 @@ void finish_wait() {
         XLogFlush(transaction.awaited);
         SyncRepWaitForLSN(transaction.awaited, false);
     }
+    const std::uint64_t waited_ns = pg::now_ns() - transaction.started_ns;
+    note_commit_time(waited_ns);
+    if (!transaction.must_wait)
+        return;
     counters.add(Counter::commits_waited);
-    if (transaction.started_ns != 0)
-        counters.add(Counter::wait_ns, pg::now_ns() - transaction.started_ns);
+    if (pg::track_timing.is_on())
+        counters.add(Counter::wait_ns, waited_ns);
 }
 
 void on_transaction_event(XactEvent event, void*) {
@@ -78,7 +88,7 @@ void on_transaction_event(XactEvent event, void*) {
     case XACT_EVENT_PREPARE: // has waited for its own record, which is later than any of ours
         if (transaction.to_flush != InvalidXLogRecPtr)
             flush_in_background(transaction.to_flush);
-        if (event == XACT_EVENT_COMMIT && transaction.must_wait)
+        if (event == XACT_EVENT_COMMIT && transaction.started_ns != 0)
             finish_wait();
         transaction = {};
         break;

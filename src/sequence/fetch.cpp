@@ -8,11 +8,9 @@
 #include "pg/hook.hpp"
 #include "pg/relation.hpp"
 #include "sequence/commit_wait.hpp"
-#include "sequence/model/batch.hpp"
-#include "sequence/model/known_records.hpp"
 #include "sequence/model/overlaps.hpp"
-#include "sequence/page.hpp"
 #include "sequence/patches.hpp"
+#include "sequence/records.hpp"
 #include "sequence/stats.hpp"
 
 namespace waltune::sequence {
@@ -21,11 +19,6 @@ namespace {
 // Kept with cached values in place of an LSN. Values with neither are not known to be covered.
 constexpr XLogRecPtr provisionally_covered = 1;
 
-struct Shared {
-    KnownRecords known;
-    Overlaps overlaps;
-};
-
 // From plan_fetch() to after_fetch(), under one lock on the page.
 struct Plan {
     XLogRecPtr old_lsn;
@@ -33,13 +26,9 @@ struct Plan {
     std::optional<int64> overlap;
 };
 
-Shared* shared = nullptr;
+Overlaps* overlaps = nullptr;
 Mode current_mode = Mode::prelog;
 Plan plan;
-
-Record record_of(Relation sequence, XLogRecPtr lsn) {
-    return {MyDatabaseId, pg::file_number(sequence), lsn, pg::has_uncommitted_file(sequence)};
-}
 
 int64 plan_record(Relation sequence, const SequenceFetch* fetch) {
     note_other_wal();
@@ -47,17 +36,17 @@ int64 plan_record(Relation sequence, const SequenceFetch* fetch) {
     if (current_mode == Mode::per_fetch)
         return 0;
 
-    const int64 batch = batch_size(
-        {fetch->last_value, fetch->increment, fetch->limit, fetch->count}, sequence_prelog.value());
+    const Position position{fetch->last_value, fetch->increment, fetch->limit, fetch->count};
+    const Batches batches = batches_for(current_mode, sequence, position, fetch->page_lsn);
     const int64 left = fetch->log_cnt - fetch->count;
-    // More than a batch is left when the setting was higher for whoever logged it.
-    if (fetch->must_log || left > batch ||
-        !shared->known.contains(record_of(sequence, fetch->page_lsn)))
-        return batch;
-    if (!is_running_low(left, batch) || !commit_may_avoid_wait())
+    if (fetch->must_log || !may_keep_batch(record_of(sequence, fetch->page_lsn), left, batches))
+        return batches.next;
+    if (!is_running_low(left, batches.present) || !commit_may_avoid_wait())
         return SEQUENCE_PLAN_NO_RECORD;
-    plan.overlap = left;
-    return batch;
+    // A record that gives values back is waited for, or a crash could still skip them.
+    if (batches.next > left)
+        plan.overlap = left;
+    return batches.next;
 }
 
 // An earlier owner of the hook can ask for more records and for smaller batches.
@@ -73,12 +62,11 @@ int64 plan_fetch(Relation sequence, const SequenceFetch* fetch) {
     return std::min(theirs, plan_record(sequence, &forced));
 }
 
-void remember(const Record& record, int64 log_cnt) {
+void remember(Relation sequence, const Record& record, int64 log_cnt) {
     note_own_wal();
-    if (log_cnt > 0)
-        shared->known.add(record, plan.old_lsn);
+    note_record(current_mode, sequence, record, plan.old_lsn, log_cnt);
     if (plan.overlap.has_value()) {
-        shared->overlaps.add(record, plan.old_lsn, log_cnt - *plan.overlap);
+        overlaps->add(record, plan.old_lsn, log_cnt - *plan.overlap);
         flush_after_transaction(record.lsn);
         counters.add(Counter::early_records);
     }
@@ -95,13 +83,13 @@ XLogRecPtr after_fetch(Relation sequence, XLogRecPtr page_lsn, int64 log_cnt, bo
 
     const Record record = record_of(sequence, page_lsn);
     if (logged)
-        remember(record, log_cnt);
+        remember(sequence, record, log_cnt);
     // The transaction that made the file has a commit record of its own to wait for.
     if (record.provisional)
         return provisionally_covered;
     if (commit_awaits(page_lsn))
         return page_lsn;
-    const XLogRecPtr needed = shared->overlaps.needed_lsn(record, log_cnt);
+    const XLogRecPtr needed = overlaps->needed_lsn(record, log_cnt);
     await_at_commit(needed);
     return needed;
 }
@@ -129,13 +117,13 @@ XLogRecPtr before_cached_fetch(Relation sequence, XLogRecPtr lsn) {
 } // namespace
 
 void install_fetch_hooks() {
-    pg::request_shared("pg_waltune sequence records", shared);
+    pg::request_shared("pg_waltune sequence overlaps", overlaps);
     pg::take_over<plan_fetch>(fetch_patch.api()->plan);
     pg::take_over<after_fetch>(fetch_patch.api()->fetched);
     pg::take_over<before_cached_fetch>(fetch_patch.api()->cached);
 }
 
-bool fetch_hooks_installed() { return shared != nullptr; }
+bool fetch_hooks_installed() { return overlaps != nullptr; }
 
 void use_mode(Mode mode) { current_mode = mode; }
 

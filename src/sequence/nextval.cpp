@@ -1,8 +1,7 @@
 // waltune.nextval. The server's nextval does the fetch, so privileges, currval and lastval are its.
 #include "sequence/fetch.hpp"
 
-#include "sequence/model/batch.hpp"
-#include "sequence/page.hpp"
+#include "sequence/records.hpp"
 
 extern "C" {
 #include "access/relation.h"
@@ -28,8 +27,7 @@ int64 fetch_through_hooks(Oid sequence_id) {
 
 // Whether the server's nextval will neither refuse the call nor leave it out of WAL.
 bool will_be_logged(Relation relation) {
-    return relation->rd_rel->relkind == RELKIND_SEQUENCE && RelationNeedsWAL(relation) &&
-           !XactReadOnly && !IsInParallelMode() &&
+    return is_logged_sequence(relation) && !XactReadOnly && !IsInParallelMode() &&
            pg_class_aclcheck(RelationGetRelid(relation), GetUserId(), ACL_USAGE | ACL_UPDATE) ==
                ACLCHECK_OK;
 }
@@ -40,16 +38,14 @@ std::optional<XLogRecPtr> log_next_value(Relation sequence) {
     const FormData_pg_sequence definition = definition_of(sequence);
     if (definition.seqcache > 1)
         return std::nullopt;
-    const int64 increment = definition.seqincrement;
-    const int64 limit = increment > 0 ? definition.seqmax : definition.seqmin;
-    const int64 other_end = increment > 0 ? definition.seqmin : definition.seqmax;
+    const int64 other_end = definition.seqincrement > 0 ? definition.seqmin : definition.seqmax;
 
     LockedPage page(sequence);
-    const int64 last = page.state().last_value;
-    const bool at_limit = steps_to_limit({last, increment, limit, 0}) == 0;
+    const Position position = page.position(definition);
+    const bool at_limit = steps_to_limit(position) == 0;
     std::optional<XLogRecPtr> lsn;
     if (page.state().is_called && (!at_limit || definition.seqcycle))
-        lsn = page.log(1, at_limit ? other_end : last + increment);
+        lsn = page.log(1, at_limit ? other_end : value_after(position, 1));
     page.release();
     return lsn;
 }
@@ -65,6 +61,7 @@ int64 fetch_and_log(Relation sequence) {
     LockedPage page(sequence);
     if (page.lsn() != logged || page.state().log_cnt != 0 || !page.is_past_checkpoint())
         page.log();
+    note_exact_record(sequence, page.lsn(), InvalidXLogRecPtr);
     page.release();
     return value;
 }

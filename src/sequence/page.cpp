@@ -28,6 +28,12 @@ void LockedPage::release() const { UnlockReleaseBuffer(buffer_); }
 
 XLogRecPtr LockedPage::lsn() const { return PageGetLSN(BufferGetPage(buffer_)); }
 
+Position LockedPage::position(const FormData_pg_sequence& definition) const {
+    const int64 increment = definition.seqincrement;
+    return {state_->last_value, increment, increment > 0 ? definition.seqmax : definition.seqmin,
+            0};
+}
+
 // A checkpoint that starts later finds the page dirty, or already written.
 bool LockedPage::is_past_checkpoint() const { return lsn() > GetRedoRecPtr(); }
 
@@ -52,6 +58,10 @@ XLogRecPtr LockedPage::log(int64 ahead, int64 last_covered) {
     state_->log_cnt = ahead;
     END_CRIT_SECTION();
     return lsn;
+}
+
+bool is_logged_sequence(Relation relation) {
+    return relation->rd_rel->relkind == RELKIND_SEQUENCE && RelationNeedsWAL(relation);
 }
 
 XLogRecPtr log_page(Relation sequence) {

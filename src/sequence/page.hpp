@@ -3,6 +3,8 @@
 
 #include "pg/server.hpp"
 
+#include "sequence/model/batch.hpp"
+
 extern "C" {
 #include "access/xlogdefs.h"
 #include "catalog/pg_sequence.h"
@@ -21,6 +23,7 @@ public:
 
     const FormData_pg_sequence_data& state() const { return *state_; }
     XLogRecPtr lsn() const;
+    Position position(const FormData_pg_sequence& definition) const;
 
     // Whether recovery would replay the page's last record, or else find on disk every fetch that
     // has returned.
@@ -38,6 +41,8 @@ private:
     HeapTupleData tuple_{};
     Form_pg_sequence_data state_;
 };
+
+bool is_logged_sequence(Relation relation);
 
 // Locks, logs and releases the page.
 XLogRecPtr log_page(Relation sequence);

@@ -5,9 +5,13 @@
 #include "sequence/background_flush.hpp"
 #include "sequence/commit_wait.hpp"
 #include "sequence/fetch.hpp"
+#include "sequence/paces.hpp"
 #include "sequence/patches.hpp"
+#include "sequence/records.hpp"
 #include "sequence/standbys.hpp"
 #include "sequence/stats.hpp"
+#include "sequence/surplus.hpp"
+#include "sequence/used_sequences.hpp"
 
 extern "C" {
 #include "access/xlog.h"
@@ -25,15 +29,20 @@ const char* nextval_obstacle() {
 void init() {
     if (pg::preloaded()) {
         counters.request("sequence", "pg_waltune sequence counters");
-        if (fetch_patch.present()) {
+        install_records();
+        install_paces();
+        install_surplus_watch();
+        install_commit_wait();
+        install_standby_watch();
+        install_background_flush();
+        if (fetch_patch.present())
             install_fetch_hooks();
-            install_commit_wait();
-            install_standby_watch();
-            install_background_flush();
-        }
+        else
+            install_used_sequences();
     }
     pg::define<sequence_logging>();
     pg::define<sequence_prelog>();
+    pg::define<sequence_max_batch>();
     pg::add_feature({.name = "nextval",
                      .description = "waltune.nextval() never issues a committed value again.",
                      .needs_preloading = false,

@@ -53,7 +53,7 @@ void refuse_identity(Oid sequence_id) {
                        get_attname(table, static_cast<AttrNumber>(column), false),
                        get_rel_name(table)),
                 errdetail("An identity column has no default in which to call waltune.nextval()."),
-                errhint("Set waltune.sequence_logging on a patched server, or replace the identity "
+                errhint("Set waltune.sequence_logging, or replace the identity "
                         "with a sequence and a column default."));
 }
 

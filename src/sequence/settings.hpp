@@ -1,14 +1,16 @@
-// waltune.sequence_logging and waltune.sequence_prelog.
+// waltune.sequence_logging and the limits on a batch.
 #pragma once
 
 #include "pg/settings.hpp"
 
 namespace waltune::sequence {
 
-enum class Mode : std::uint8_t { prelog, per_fetch, confirmed };
+// From the least strict to the most.
+enum class Mode : std::uint8_t { prelog, confirmed, adaptive, per_fetch };
 
 extern pg::Setting sequence_logging;
 extern pg::Setting sequence_prelog;
+extern pg::Setting sequence_max_batch;
 
 // What a value of waltune.sequence_logging comes to at this server's wal_level.
 Mode mode_in_force(Mode asked);

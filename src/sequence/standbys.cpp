@@ -7,6 +7,7 @@
 #include "pg/durability.hpp"
 #include "pg/shmem.hpp"
 #include "sequence/model/raise.hpp"
+#include "sequence/patches.hpp"
 
 extern "C" {
 #include "access/xact.h"
@@ -14,6 +15,7 @@ extern "C" {
 #include "common/hashfn.h"
 #include "replication/syncrep.h"
 #include "replication/walsender_private.h"
+#include "utils/timestamp.h"
 }
 
 namespace waltune::sequence {
@@ -21,6 +23,7 @@ namespace {
 
 struct LastChange {
     std::atomic<std::uint64_t> names_hash;
+    std::atomic<std::uint64_t> reload_time;
     std::atomic<XLogRecPtr> lsn;
 };
 
@@ -60,6 +63,15 @@ bool streaming_standbys_lack(XLogRecPtr lsn, int mode) {
            reported < SyncRepConfig->num_sync;
 }
 
+// Without the WAL writer's help, the names can change and change back unseen. So any reload counts.
+void notice_reload() {
+    const auto reload_time = static_cast<std::uint64_t>(PgReloadTime);
+    if (last_change->reload_time.load() >= reload_time)
+        return;
+    raise_to(last_change->lsn, GetXLogInsertRecPtr());
+    raise_to(last_change->reload_time, reload_time);
+}
+
 } // namespace
 
 void install_standby_watch() { pg::request_shared("pg_waltune sequence standbys", last_change); }
@@ -79,6 +91,8 @@ Replication replication_of(XLogRecPtr lsn) {
     if (!pg::commit_needs_standby())
         return Replication::done;
     notice_standby_names();
+    if (!wal_writer_patch.present())
+        notice_reload();
     const int mode = wait_mode();
     const XLogRecPtr wanted = std::max(lsn, last_change->lsn.load() + 1);
     const XLogRecPtr mark = confirmed_mark(mode, wanted);

@@ -66,6 +66,13 @@ bool locks_are_contended(const Commits& commits, Advice& advice) {
     return false;
 }
 
+bool waits_often(const Sequences& sequences) {
+    constexpr std::int64_t one_in = 100;
+
+    return sequences.commits_waited >= fewest_commits &&
+           sequences.commits_waited >= sequences.fetches / one_in;
+}
+
 } // namespace
 
 Advice advise_wal_buffers(const WalBuffers& buffers) {
@@ -197,25 +204,35 @@ std::optional<Advice> advise_shared_buffers(const NewFiles& files) {
 
 Advice advise_sequence_logging(const Sequences& sequences) {
     Advice advice("waltune.sequence_logging");
-    advice.say("Sequences had %" PRId64 " fetches and wrote %" PRId64 " WAL records.",
-               sequences.fetches, sequences.records);
-    if (sequences.keeps_promise)
-        return advice.say("The present value keeps a committed value from being issued again.")
-            .keep();
+    if (sequences.fetches_are_counted)
+        advice.say("Sequences had %" PRId64 " fetches and wrote %" PRId64 " WAL records.",
+                   sequences.fetches, sequences.records);
+    else
+        advice.say("This database's sequences had about %" PRId64 " fetches.", sequences.fetches);
+    if (sequences.keeps_promise) {
+        advice.say("The present value keeps a committed value from being issued again.");
+        if (!sequences.adaptive && waits_often(sequences))
+            advice.say("Under adaptive a busy sequence would wait less, but a crash would skip "
+                       "more of its values.");
+        return advice.keep();
+    }
     if (sequences.fetches < fewest_commits)
         return too_few(advice);
     return advice
-        .say("With prelog, a crash or failover can issue a committed value again; confirmed "
-             "prevents that and waits only if the value's record is not yet durable.")
-        .change_to("confirmed");
+        .say("With prelog, a crash or failover can issue a committed value again; adaptive "
+             "prevents that, and logs ahead only for a sequence that is busy.")
+        .change_to("adaptive");
 }
 
-Advice advise_sequence_prelog(const Sequences& sequences) {
-    return Advice("waltune.sequence_prelog")
+Advice advise_sequence_batch(const Sequences& sequences) {
+    return Advice(sequences.adaptive ? "waltune.sequence_max_batch" : "waltune.sequence_prelog")
         .say("%" PRId64 " commits waited for a sequence's record in %" PRId64
-             " fetches. A larger value means fewer waits, but a crash skips more values, and only "
-             "you can weigh that.",
-             sequences.commits_waited, sequences.fetches)
+             " fetches. A larger value means fewer waits%s, but a crash skips more values, and "
+             "only you can weigh that.",
+             sequences.commits_waited, sequences.fetches,
+             sequences.adaptive
+                 ? " for a sequence that is at this limit in waltune.sequence_batches"
+                 : "")
         .keep();
 }
 
@@ -273,7 +290,8 @@ Advice advise_early_release(const Commits& commits) {
     constexpr double notable_share = 0.05;
 
     Advice advice("waltune.early_release");
-    advice.say("Transactions waited %" PRId64 " times for a row until its holder's commit was over.",
+    advice.say("Transactions waited %" PRId64
+               " times for a row until its holder's commit was over.",
                commits.row_waits);
     if (commits.early_release)
         return advice.keep();
@@ -281,7 +299,8 @@ Advice advise_early_release(const Commits& commits) {
         return too_few(advice);
     if (!commits.fsync && !commits.has_sync_standby)
         return advice.say("With fsync = off and no synchronous standby, that is soon.").keep();
-    if (commits.flush_requests > 0 && share(commits.row_waits, commits.flush_requests) < notable_share)
+    if (commits.flush_requests > 0 &&
+        share(commits.row_waits, commits.flush_requests) < notable_share)
         return advice.say("That is seldom, in %" PRId64 " flush requests.", commits.flush_requests)
             .keep();
     return advice

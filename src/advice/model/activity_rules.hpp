@@ -66,13 +66,16 @@ std::optional<Advice> advise_shared_buffers(const NewFiles& files);
 
 struct Sequences {
     bool keeps_promise = false;
+    bool adaptive = false;
+    // If not, `fetches` is how often this database's sequences were read, and `records` is partial.
+    bool fetches_are_counted = true;
     std::int64_t fetches = 0;
     std::int64_t records = 0;
     std::int64_t commits_waited = 0;
 };
 
 Advice advise_sequence_logging(const Sequences& sequences);
-Advice advise_sequence_prelog(const Sequences& sequences);
+Advice advise_sequence_batch(const Sequences& sequences);
 
 struct Commits {
     int insert_locks = 0;

@@ -19,6 +19,12 @@ std::uint64_t steps_to_limit(const Position& position) {
     return position.last_value > position.limit ? (last - limit) / -increment : 0;
 }
 
+std::int64_t value_after(const Position& position, std::int64_t steps) {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(position.last_value) +
+                                     static_cast<std::uint64_t>(steps) *
+                                         static_cast<std::uint64_t>(position.increment));
+}
+
 std::int64_t batch_size(const Position& position, std::int64_t prelog) {
     const std::uint64_t steps = steps_to_limit(position);
     const std::uint64_t remaining =

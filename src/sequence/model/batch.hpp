@@ -13,7 +13,16 @@ struct Position {
     std::int64_t count; // the steps that this fetch takes
 };
 
+// The size of the batch that a sequence is using, and of the one that it would log now.
+struct Batches {
+    std::int64_t present = 0;
+    std::int64_t next = 0;
+};
+
 std::uint64_t steps_to_limit(const Position& position);
+
+// `steps` must not lead past the limit.
+std::int64_t value_after(const Position& position, std::int64_t steps);
 
 // The most values to log beyond this fetch: `prelog`, but only a share of those that remain, so
 // that no number of crashes can exhaust a sequence or make it cycle.

@@ -3,7 +3,9 @@
 namespace waltune::sequence {
 
 std::uint64_t KnownRecords::fingerprint(const Record& record) {
-    return record.file_hash() ^ (record.provisional ? ~record.lsn : record.lsn);
+    // Records are aligned, so the lowest bit of an LSN is free.
+    const std::uint64_t lsn = record.lsn ^ (record.exact ? 1 : 0);
+    return record.file_hash() ^ (record.provisional ? ~lsn : lsn);
 }
 
 // A file may use two buckets of one cache line each, which lets the set fill up evenly.

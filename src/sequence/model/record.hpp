@@ -11,6 +11,8 @@ struct Record {
     std::uint64_t lsn;
     // Written by the transaction that made the file, and so worthless if that commit is lost.
     bool provisional = false;
+    // Covers no value that has not been fetched.
+    bool exact = false;
 
     // Well mixed, and different for any two files.
     std::uint64_t file_hash() const {

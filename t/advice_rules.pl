@@ -56,7 +56,7 @@ like(advice('shared_buffers', 'command, reason'), qr/^\|.*truncations.*2048 MB p
 my %switches = (
 	adaptive_skip => 'on',
 	fast_drop => 'on',
-	sequence_logging => 'confirmed',
+	sequence_logging => 'adaptive',
 	spare_segments => 16);
 for my $switch (sort keys %switches)
 {

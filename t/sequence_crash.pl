@@ -9,7 +9,7 @@ use WalTune::Session;
 use WalTune::Test;
 
 my $node = start_node('main', allows_streaming => 1, conf => $QUIET_WAL);
-skip_all_unless_available($node, 'sequence_logging');
+my $hooks = has_fetch_hooks($node);
 
 sub sql { my ($sql, $database) = @_; return $node->safe_psql($database // 'postgres', $sql); }
 sub next_value { my ($name) = @_; return sql("SELECT nextval('$name')"); }
@@ -41,7 +41,7 @@ for my $mode (@MODES)
 	check_after($mode, $value, next_value("open_$mode"), 'logged by an open transaction');
 }
 
-for my $mode (qw(prelog confirmed))
+for my $mode (qw(prelog confirmed adaptive))
 {
 	sql("CREATE SEQUENCE switched_$mode CACHE 10");
 	my $connection = connection_in('prelog');
@@ -69,24 +69,28 @@ for my $mode (@MODES)
 	}
 }
 
-# How much is skipped: [options, mode, sequence_prelog, fetches, the next value].
+# How much is skipped: [options, mode, sequence_prelog, fetches, the next value, and
+# that without the hooks, where a batch begins at the commit and not at the first fetch].
 my $top = '9223372036854775807';
 my $bottom = '-9223372036854775808';
 my @skips = (
 	[ '', 'prelog', 32, 3, 34 ],
 	[ '', 'per_fetch', 32, 3, 4 ],
-	[ '', 'confirmed', 32, 3, 34 ],
+	[ '', 'adaptive', 32, 3, 4 ],
+	[ '', 'adaptive', 32, 32, 33 ],
+	[ '', 'confirmed', 32, 3, 34, 36 ],
 	[ '', 'confirmed', 1, 1, 3 ],
-	[ '', 'confirmed', 65_536, 3, 65_538 ],
+	[ '', 'confirmed', 65_536, 3, 65_538, 65_540 ],
 	[ 'CACHE 10', 'per_fetch', 32, 3, 11 ],
 	[ 'MAXVALUE 30', 'per_fetch', 32, 3, 4 ],
-	[ 'MAXVALUE 30', 'confirmed', 32, 3, 9 ],
+	[ 'MAXVALUE 30', 'adaptive', 32, 3, 4 ],
+	[ 'MAXVALUE 30', 'confirmed', 32, 3, 9, 10 ],
 	[ 'MAXVALUE 30 CYCLE', 'prelog', 32, 3, 1 ],
-	[ 'MAXVALUE 30 CYCLE', 'confirmed', 32, 3, 9 ],
-	[ 'MAXVALUE 30 CYCLE', 'confirmed', 32, 31, 2 ],
-	[ 'AS smallint', 'confirmed', 65_536, 3, 8193 ],
+	[ 'MAXVALUE 30 CYCLE', 'confirmed', 32, 3, 9, 10 ],
+	[ 'MAXVALUE 30 CYCLE', 'confirmed', 32, 31, 2, 9 ],
+	[ 'AS smallint', 'confirmed', 65_536, 3, 8193, 8195 ],
 	[ 'INCREMENT -3', 'per_fetch', 32, 3, -10 ],
-	[ 'INCREMENT -3 MINVALUE -100', 'confirmed', 32, 3, -28 ],
+	[ 'INCREMENT -3 MINVALUE -100', 'confirmed', 32, 3, -28, -31 ],
 	[ 'START 9223372036854775804', 'confirmed', 32, 3, $top ],
 	[ 'INCREMENT -1 START -9223372036854775805', 'confirmed', 32, 3, $bottom ],
 	[ "MINVALUE $bottom INCREMENT $top", 'confirmed', 32, 2, '9223372036854775806' ]);
@@ -119,8 +123,8 @@ for my $mode (@MODES)
 }
 for my $i (keys @skips)
 {
-	my ($options, $mode, $prelog, $fetches, $expected) = @{ $skips[$i] };
-	is(next_value("skip_$i"), $expected, "$mode, $prelog ahead, $fetches fetched: $options");
+	my ($options, $mode, $prelog, $fetches, @expected) = @{ $skips[$i] };
+	is(next_value("skip_$i"), $expected[ $hooks ? 0 : -1 ], "$mode, $prelog ahead, $fetches fetched: $options");
 }
 like(
 	($node->psql('postgres', "SELECT nextval('small')"))[2],
@@ -143,12 +147,12 @@ for my $mode (@MODES)
 # A checkpoint between a fetch's look at the redo pointer and its change to a clean page.
 SKIP:
 {
-	skip 'this server has no injection points', 2 if !has_injection_points();
+	skip 'this server has no injection point in nextval', 3 if !has_injection_points() || !$hooks;
 	sql('CREATE EXTENSION injection_points; CREATE EXTENSION pg_buffercache');
 	my $point = 'nextval-after-redo-pointer';
 
 	# After 17 values, the fetch that races logs the next batch but relies on the one before.
-	for my $case ([ 'confirmed', 1 ], [ 'confirmed', 17 ])
+	for my $case ([ 'confirmed', 1 ], [ 'confirmed', 17 ], [ 'adaptive', 100 ])
 	{
 		my ($mode, $earlier) = @$case;
 		my $name = "race_${mode}_$earlier";

@@ -18,7 +18,7 @@ my $primary = start_node(
 	'node0',
 	allows_streaming => 1,
 	conf => "${QUIET_WAL}max_prepared_transactions = 4\nlog_statement = none");
-skip_all_unless_available($primary, 'sequence_logging');
+change_settings($primary, 'waltune.early_release' => 'on') if is_available($primary, 'early_release');
 my ($nodes, $databases, $database, $previous) = (0, 0);
 
 # Dropping a database makes a checkpoint, which would hide a fault in the copy: so drop first.

@@ -12,7 +12,7 @@ my $primary = start_node(
 	allows_streaming => 1,
 	has_archiving => 1,
 	conf => "${QUIET_WAL}max_prepared_transactions = 10\nwal_receiver_status_interval = 0");
-skip_all_unless_available($primary, 'sequence_logging');
+my $hooks = has_fetch_hooks($primary);
 my $standby = start_sync_standby($primary, 'standby');
 
 sub sql { my ($sql, $database) = @_; return $primary->safe_psql($database // 'postgres', $sql); }
@@ -32,11 +32,15 @@ my %commits = (
 	'a read-only transaction' => "BEGIN; $fetch; SET TRANSACTION READ ONLY; COMMIT",
 	'DISCARD SEQUENCES' => "BEGIN; $fetch; DISCARD SEQUENCES; COMMIT",
 	'a change of mode' => "BEGIN; $fetch; SET LOCAL waltune.sequence_logging = prelog; COMMIT",
+	'a change of mode that is rolled back' => "SET waltune.sequence_logging = prelog; BEGIN; SAVEPOINT a;
+		SET LOCAL waltune.sequence_logging = MODE; $fetch; ROLLBACK TO a; COMMIT",
+	'a lock outside the fast path' => "BEGIN; SELECT count(nextval('other' || i)) FROM generate_series(1, 200) i; $fetch; COMMIT",
 	'remote_write' => "BEGIN; SET LOCAL synchronous_commit = remote_write; $fetch; COMMIT",
 	'remote_apply' => "BEGIN; SET LOCAL synchronous_commit = remote_apply; $fetch; COMMIT");
 my @kinds = sort keys %commits;
 
 sql(q{
+	SELECT format('CREATE UNLOGGED SEQUENCE other%s', i) FROM generate_series(1, 200) i \gexec
 	CREATE UNLOGGED TABLE unlogged (id bigint);
 	CREATE UNLOGGED TABLE deferred (sequence regclass);
 	CREATE FUNCTION fetch_late() RETURNS trigger LANGUAGE plpgsql
@@ -75,7 +79,7 @@ sub waits
 sub check_second_fetch
 {
 	my ($mode, $sequence, $commit, $case) = @_;
-	my $sql = "BEGIN; $fetch; ROLLBACK; $commit" =~ s/'SEQ'/'$sequence'/gr;
+	my $sql = set_mode($mode) . "BEGIN; $fetch; ROLLBACK; $commit" =~ s/'SEQ'/'$sequence'/gr =~ s/MODE/$mode/r;
 	return ok(!waits($mode, $sql), "prelog does not wait: $case") if $mode eq 'prelog';
 	return ok(waits($mode, $sql), "$mode waits: $case");
 }
@@ -93,7 +97,7 @@ signal_walreceiver($standby, 'STOP');
 	signal_walreceiver($standby, 'CONT');
 
 	is_deeply(\@answers, [ (undef) x 3 ], 'commits wait for a record that is on its way');
-	is($xids, 0, 'without an XID');
+	is($xids, $hooks ? 0 : 3, 'without an XID, where they may share a record');
 	ok($cancelled, 'and can be cancelled');
 	like($connections{confirmed}->messages, qr/already committed locally/, 'with the usual warning');
 	is_deeply([ map { $_->finish } @waiters ], [ 1, 2, 3 ], 'the standby releases them all');
@@ -119,9 +123,10 @@ $connections{confirmed}->run('COMMIT');
 ok(waits('confirmed', "SELECT nextval('rewritten')"), 'a rewrite must be safe before its values');
 ok(waits('confirmed', "SELECT nextval('rewritten_cached')"), 'even if they were cached');
 
-ok(!waits('confirmed', "SELECT nextval('early');" x 32),
+# Without the hooks, the commit that takes the last value of a batch logs it again.
+ok(!waits('confirmed', "SELECT nextval('early');" x ($hooks ? 32 : 31)),
 	'no commit waits while the standby has its batch, though the next is logged');
-is(sql('SELECT last_value, last_value + log_cnt > 33 FROM early'), '33|t', 'which it was');
+is(sql('SELECT last_value, last_value + log_cnt > 33 FROM early'), '33|t', 'which it was') if $hooks;
 ok(waits('confirmed', "SELECT nextval('early')"), 'the first value beyond that batch waits');
 
 for my $mode (@MODES)
@@ -148,7 +153,7 @@ $_->disconnect for $observer, values %connections;
 sub check_three_rows
 {
 	my ($node, $event) = @_;
-	my %expected = (prelog => 34, per_fetch => 4, confirmed => 34);
+	my %expected = (prelog => 34, per_fetch => 4, confirmed => 34, adaptive => 4);
 	is($node->safe_psql('postgres', "INSERT INTO three_$_ DEFAULT VALUES RETURNING id"),
 		$expected{$_}, "$_: the id after 3 and $event")
 	  for @MODES;

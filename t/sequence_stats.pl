@@ -11,14 +11,6 @@ my $node = start_node('main', allows_streaming => 1, conf => $QUIET_WAL);
 my $connection = WalTune::Session->new($node);
 my $counters = 'SELECT fetches, records, early_records, commits_waited FROM waltune.stat_sequence';
 
-if (!is_available($node, 'sequence_logging'))
-{
-	is($connection->run($counters), '|||', 'without the patch, nothing is counted');
-	$connection->disconnect;
-	done_testing();
-	exit;
-}
-
 # The counters after running the statements on a new sequence "s".
 sub cost_of
 {
@@ -34,6 +26,26 @@ my $fetch = "SELECT nextval('s');";
 my $insert = "INSERT INTO t VALUES (nextval('s'));";
 my $bulk = "INSERT INTO t SELECT nextval('s') FROM generate_series(1, 3300)";
 
+if (!has_fetch_hooks($node))
+{
+	my $read = 'SELECT last_value FROM pg_sequences;';
+	is(cost_of('prelog', $fetch x 34), '|0||0', 'without the hooks, prelog adds nothing');
+	is(cost_of('per_fetch', $insert x 10), '|10||0', 'per_fetch adds a record to each commit');
+	is(cost_of('per_fetch', $bulk), '|1||0', 'however many values it took');
+	is(cost_of('confirmed', $fetch x 10), '|1||0', 'confirmed adds one to each batch');
+	is(cost_of('confirmed', "SELECT waltune.nextval('s');" x 3), '|0||0', 'but none to waltune.nextval');
+	is(cost_of('adaptive', $read), '|0||0', 'reading an unused sequence logs nothing');
+	is(cost_of('confirmed', $fetch . "CHECKPOINT; $read" x 3), '|2||1', 'and an idle one is logged once');
+	is($connection->run('SELECT log_cnt FROM s'), 0, 'with nothing ahead');
+	like($connection->run("SELECT detail FROM waltune.status WHERE feature = 'sequence_logging'"),
+		qr/0202-sequence.*logged at commit/, 'status says what differs');
+	$connection->disconnect;
+	done_testing();
+	exit;
+}
+
+is(cost_of('adaptive', $fetch x 10), '10|10|0|10', 'adaptive logs each fetch of a quiet sequence');
+like(cost_of('adaptive', $bulk), qr/^3300\|\d\d\|0\|0$/, 'and few of a bulk insert');
 is(cost_of('prelog', $fetch x 34), '34|2|0|0', 'prelog logs once in 33');
 is(cost_of('per_fetch', $fetch x 10), '10|10|0|10', 'per_fetch logs and waits each time');
 is(cost_of('per_fetch', $fetch x 10, 'CACHE 5'), '10|2|0|2', 'but not for a cached value');

@@ -7,7 +7,6 @@ use WalTune::Session;
 use WalTune::Test;
 
 my $primary = start_node('primary', allows_streaming => 1, conf => $QUIET_WAL);
-skip_all_unless_available($primary, 'sequence_logging');
 my $usual = init_standby($primary, 'usual');
 my $spare = start_sync_standby($primary, 'spare');
 $usual->start;
@@ -48,6 +47,19 @@ await_synchronous('');
 ok(next_value_waits(), 'so must a standby that is newly named');
 $usual->start;
 is($connection->finish, 5, 'which releases the commit');
+
+# No fetch sees the names while they are different.
+$usual->stop;
+$connection->run("CHECKPOINT; BEGIN; SELECT nextval('s'); ROLLBACK; SET synchronous_commit = local;
+	SELECT nextval('s'); RESET synchronous_commit");
+change_settings($primary, synchronous_standby_names => 'spare');
+await_synchronous('spare');
+$observer->run('CREATE TABLE confirmed_by_spare ()');
+change_settings($primary, synchronous_standby_names => 'usual');
+await_synchronous('');
+ok(next_value_waits(), 'and one that is named again');
+$usual->start;
+is($connection->finish, 8, 'which releases the commit');
 
 $_->disconnect for $connection, $observer;
 done_testing();

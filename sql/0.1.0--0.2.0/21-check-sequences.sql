@@ -13,7 +13,7 @@ DECLARE
     -- A call of nextval, and any casts around it.
     plain_call CONSTANT text :=
         $re$^\(*(waltune\.)?nextval\(\(?'([^']|'')*'::(text\)::)?regclass\)$re$
-        $re$(\)::([\w .]|"[^"]*")+(\([-\d,]+\))?)*$$re$;
+        || $re$(\)::([\w .]|"[^"]*")+(\([-\d,]+\))?)*$$re$;
     feed record;
     furthest bigint;
     direction integer;

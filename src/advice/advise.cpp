@@ -109,7 +109,8 @@ void advise_on_switches(Report& report, const model::NewFiles& files) {
     report.add_if_available(advise_fast_sync(files));
     report.add_if_available(advise_fast_drop(files));
     report.add_if_available(advise_sequence_logging(sequences));
-    report.add_if_available(advise_sequence_batch(sequences));
+    report.add_if_available(advise_sequence_prelog(sequences));
+    report.add_if_available(advise_sequence_max_batch(sequences));
     report.add_if_available(advise_insert_locks(commits));
     report.add_if_available(advise_insert_lock_wait(commits));
     report.add_if_available(advise_group_flush(commits));

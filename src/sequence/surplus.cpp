@@ -28,9 +28,6 @@ extern "C" {
 #include "utils/fmgroids.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
-
-PGDLLEXPORT void waltune_sequence_watcher(Datum);
-PGDLLEXPORT void waltune_sequence_returner(Datum database);
 }
 
 namespace waltune::sequence {
@@ -153,7 +150,7 @@ void watch_for_surplus() {
     RegisterDynamicBackgroundWorker(&worker, nullptr);
 }
 
-extern "C" void waltune_sequence_watcher(Datum) {
+extern "C" PGDLLEXPORT void waltune_sequence_watcher(Datum) {
     pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
     BackgroundWorkerUnblockSignals();
     BackgroundWorkerInitializeConnection(nullptr, nullptr, 0);
@@ -167,7 +164,7 @@ extern "C" void waltune_sequence_watcher(Datum) {
     } while (keep_watching());
 }
 
-extern "C" void waltune_sequence_returner(Datum database) {
+extern "C" PGDLLEXPORT void waltune_sequence_returner(Datum database) {
     pqsignal(SIGTERM, die);
     BackgroundWorkerUnblockSignals();
 

@@ -99,10 +99,13 @@ TEST(ActivityAdvice, LeavesAChosenThresholdAlone) {
 
 TEST(ActivityAdvice, OnlyStrengthensSequences) {
     Sequences sequences{.fetches = 100'000, .records = 100'000, .commits_waited = 100'000};
-    EXPECT_EQ(recommended(advise_sequence_logging(sequences)), "confirmed");
+    EXPECT_EQ(recommended(advise_sequence_logging(sequences)), "adaptive");
     sequences.keeps_promise = true;
     EXPECT_EQ(recommended(advise_sequence_logging(sequences)), "");
     EXPECT_EQ(recommended(advise_sequence_prelog(sequences)), "");
+    sequences.adaptive = true;
+    EXPECT_EQ(recommended(advise_sequence_logging(sequences)), "");
+    EXPECT_EQ(recommended(advise_sequence_max_batch(sequences)), "");
 }
 
 TEST(ActivityAdvice, DoesNotTakeCommitDelayForAQueue) {

@@ -73,6 +73,15 @@ bool waits_often(const Sequences& sequences) {
            sequences.commits_waited >= sequences.fetches / one_in;
 }
 
+Advice weigh_batch(const char* setting, const char* condition, const Sequences& sequences) {
+    return Advice(setting)
+        .say("%" PRId64 " commits waited for a sequence's record in %" PRId64
+             " fetches. %s, a larger value means fewer waits, but a crash skips more values, and "
+             "only you can weigh that.",
+             sequences.commits_waited, sequences.fetches, condition)
+        .keep();
+}
+
 } // namespace
 
 Advice advise_wal_buffers(const WalBuffers& buffers) {
@@ -224,16 +233,13 @@ Advice advise_sequence_logging(const Sequences& sequences) {
         .change_to("adaptive");
 }
 
-Advice advise_sequence_batch(const Sequences& sequences) {
-    return Advice(sequences.adaptive ? "waltune.sequence_max_batch" : "waltune.sequence_prelog")
-        .say("%" PRId64 " commits waited for a sequence's record in %" PRId64
-             " fetches. A larger value means fewer waits%s, but a crash skips more values, and "
-             "only you can weigh that.",
-             sequences.commits_waited, sequences.fetches,
-             sequences.adaptive
-                 ? " for a sequence that is at this limit in waltune.sequence_batches"
-                 : "")
-        .keep();
+Advice advise_sequence_prelog(const Sequences& sequences) {
+    return weigh_batch("waltune.sequence_prelog", "Under confirmed", sequences);
+}
+
+Advice advise_sequence_max_batch(const Sequences& sequences) {
+    return weigh_batch("waltune.sequence_max_batch",
+                       "Under adaptive, where waltune.sequence_batches shows this limit", sequences);
 }
 
 Advice advise_insert_locks(const Commits& commits) {

@@ -75,7 +75,8 @@ struct Sequences {
 };
 
 Advice advise_sequence_logging(const Sequences& sequences);
-Advice advise_sequence_batch(const Sequences& sequences);
+Advice advise_sequence_prelog(const Sequences& sequences);
+Advice advise_sequence_max_batch(const Sequences& sequences);
 
 struct Commits {
     int insert_locks = 0;

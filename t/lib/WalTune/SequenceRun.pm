@@ -96,6 +96,7 @@ sub _use_settings
 	my ($self, $client, $mode, $prelog, $synchronous) = @_;
 	$client->{promised} = $mode ne 'prelog';
 	my $sql = set_mode($self->{unsafe} ? 'prelog' : $mode) . "SET waltune.sequence_prelog = $prelog;";
+	$sql .= "SET waltune.sequence_max_batch = $prelog;";
 	if (!$client->{open})
 	{
 		$client->{synchronous} = $synchronous;
@@ -108,7 +109,7 @@ sub _use_settings
 sub _change_settings
 {
 	my ($self, $client) = @_;
-	my $mode = $self->_pick(qw(prelog per_fetch), ('confirmed') x 4);
+	my $mode = $self->_pick(qw(prelog per_fetch), qw(confirmed adaptive) x 3);
 	return $self->_use_settings($client, $mode, $self->_pick(1, 5, 32, 32, 1000), $self->below(8) > 0);
 }
 
@@ -211,14 +212,20 @@ sub end_at_risk
 	local $self->{standby_is_gone} = $options{standby_is_gone};
 	local $self->{focus} = $self->_pick(@NAMES);
 	my ($logger, $committer) = @{ $self->{clients} };
+	my $promising = $self->_pick(qw(confirmed adaptive));
+	if ($promising eq 'adaptive' && !$self->{unsafe})
+	{
+		$self->_use_settings($logger, $promising, 32);
+		$self->_run($logger, heat($self->{focus}, 16));
+	}
 	$self->_begin_or_end($logger);
 	# per_fetch leaves nothing logged ahead, so the fetch after it must log.
-	for my $mode ('per_fetch', $options{varied} ? $self->_pick(qw(prelog confirmed confirmed)) : 'confirmed')
+	for my $mode ('per_fetch', $options{varied} ? $self->_pick('prelog', ($promising) x 2) : $promising)
 	{
 		$self->_use_settings($logger, $mode, 32);
 		$self->_run($logger, "DISCARD SEQUENCES; SELECT nextval('$self->{focus}')");
 	}
-	$self->_use_settings($committer, 'confirmed', 32, 1);
+	$self->_use_settings($committer, $promising, 32, 1);
 	return $self->_fetch($committer) if $options{varied};
 	return $self->_take_values($committer, $self->{focus}, "DISCARD SEQUENCES; SELECT nextval('$self->{focus}')", 1);
 }

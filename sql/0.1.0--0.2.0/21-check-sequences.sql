@@ -114,7 +114,7 @@ BEGIN
             sequence := feed.seq;
             -- The last value on the sequence's own stride, which may keep it apart from another's.
             -- The condition keeps a command that is run late from setting the sequence back.
-            command := format('SELECT pg_catalog.setval(%L, %s) FROM %1$s WHERE last_value %s %2$s;',
+            command := format('SELECT pg_catalog.setval(%L, %s) FROM %1$s WHERE last_value %3$s %2$s;',
                               feed.seq_name,
                               furthest_value - (furthest_value::numeric - next_value) % feed.seqincrement,
                               CASE direction WHEN 1 THEN '<=' ELSE '>=' END);

@@ -23,31 +23,16 @@ sub test_readme
 	return;
 }
 
-# As in a bare CI image: no locale, and nothing that says where the server is.
+# t/run.pl tests pg_waltune_run itself.
 sub test_test_cluster
 {
-	delete local @ENV{ grep { /^(?:LANG|LC_|PG[A-Z])/ } keys %ENV };
-	my $folder = PostgreSQL::Test::Utils::tempdir() . '/my project';
-	make_path($folder);
-	my %cluster = (PWD => $folder, PGDATA => "$folder/cluster");
-	my $output = run_manual('testing#create', PWD => $folder, PGPORT => PostgreSQL::Test::Cluster::get_free_port());
-	like($output, qr/^ $_ +\| t +\| t /m, "$_ is active in the test cluster") for qw(fast_drop fast_sync adaptive_skip);
-
-	my $url = ($output =~ m{^(postgresql://\S+)$}m)[0] // '';
-	if (like($url, qr{//postgres:\w+\@127\.0\.0\.1:\d+/postgres$}, 'the recipe prints a URL that any driver can parse'))
-	{
-		my $answer = sub { (attempt(qw(psql -XAtqw), '--dbname', $_[0], '--command', $_[1]))[1] };
-		is($answer->($url, 'SELECT current_user'), "postgres\n", 'it connects as postgres');
-		is($answer->($url, "SELECT getdatabaseencoding(), length('\xc3\xa9'), upper('\xc3\xa9')"),
-			"UTF8|1|\xc3\x89\n", 'text is UTF8 without LANG');
-		like($answer->($url =~ s/:\w+\@/:wrong\@/r, 'SELECT'), qr/password authentication failed/, 'other local users are kept out');
-
-		$answer->($url, 'CREATE TABLE t (n int); INSERT INTO t VALUES (1); DROP TABLE t');
-		@cluster{qw(PGUSER PGPASSWORD PGHOST PGPORT PGDATABASE)} = $url =~ m{//(\w+):(\w+)\@(.+):(\d+)/(\w+)};
-		like(run_manual('testing#inspect', %cluster), qr/drop_scans_avoided +\| [1-9]/, 'a drop avoids its scan');
-	}
-	run_manual('testing#discard', %cluster);
-	ok(!-e $cluster{PGDATA}, 'the cluster is gone');
+	my $output = run_manual('testing#create');
+	like($output, qr/^ $_ +\| t +\| t$/m, "$_ is active in the test cluster") for qw(fast_drop fast_sync adaptive_skip);
+	return if $node->pg_version < 18;
+	like(
+		run_manual('testing#inspect', tests => q{psql -c 'CREATE TABLE t (n int)' -c 'TRUNCATE t'}),
+		qr/^tables_left_alone +\| 1$/m,
+		'an empty table is left alone');
 	return;
 }
 

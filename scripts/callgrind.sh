@@ -2,7 +2,7 @@
 # callgrind.sh switches|atomics: the instructions and atomic operations that a
 # backend executes per commit. It runs alone, so the machine's load hardly matters.
 #
-#   switches  on the stock server, and on the patched one with the switches off and on
+#   switches  on the stock server, and on the patched one with each switch off and on
 #   atomics   on stock PostgreSQL 15, and with only the patch for atomic insert positions
 . "$(dirname "$0")/lib.sh"
 . "$ROOT/scripts/clusters.sh"
@@ -26,7 +26,7 @@ count() {
 	init_node counted "log_connections = on" "autovacuum = off" "${@:4}"
 	start_node counted valgrind --quiet --tool=callgrind --collect-bus=yes --trace-children=yes \
 		--callgrind-out-file="$SANDBOX/callgrind.%p"
-	sql counted "CREATE TABLE t (n integer)"
+	sql counted "CREATE TABLE t (n integer)" "CREATE TABLE one AS SELECT 0 AS n"
 	# The first session also builds the caches that later ones read from a file.
 	session_totals "$3" 1 >/dev/null
 	short=$(session_totals "$3" 100)
@@ -37,10 +37,19 @@ count() {
 
 switches() {
 	local loaded="shared_preload_libraries = pg_waltune" on=("waltune.insert_lock_wait = scalable" "waltune.group_flush = adaptive")
-	count "stock" stock "$(message 64)"
-	count "patched, switches off" pg "$(message 64)" "$loaded"
-	count "scalable and adaptive" pg "$(message 64)" "$loaded" "${on[@]}"
-	count "the same with 128 locks" pg "$(message 64)" "$loaded" "${on[@]}" "waltune.insert_locks = 128"
+	local update="UPDATE one SET n = n + 1" setting
+	count "message, stock" stock "$(message 64)"
+	count "  patched, switches off" pg "$(message 64)" "$loaded"
+	for setting in insert_lock_wait={earlier,together,ahead,scalable} group_flush={queue,adaptive}; do
+		count "  ${setting#*=}" pg "$(message 64)" "$loaded" "waltune.$setting"
+	done
+	count "  scalable and adaptive" pg "$(message 64)" "$loaded" "${on[@]}"
+	count "  the same with 128 locks" pg "$(message 64)" "$loaded" "${on[@]}" "waltune.insert_locks = 128"
+	count "update, stock" stock "$update"
+	count "  stock, adaptive sequences" stock "$update" "$loaded" "waltune.sequence_logging = adaptive"
+	count "  patched, not preloaded" pg "$update"
+	count "  patched, switches off" pg "$update" "$loaded"
+	count "  early release" pg "$update" "$loaded" "waltune.early_release = on"
 }
 
 atomics() {

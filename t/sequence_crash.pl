@@ -41,6 +41,18 @@ for my $mode (@MODES)
 	check_after($mode, $value, next_value("open_$mode"), 'logged by an open transaction');
 }
 
+for my $mode (@MODES)
+{
+	sql("CREATE SEQUENCE moved_$mode");
+	my ($other, $committer) = map { connection_in($mode) } 1 .. 2;
+	$other->run("BEGIN; SELECT nextval('moved_$mode')");
+	my $value = $committer->run("BEGIN; SELECT nextval('moved_$mode')");
+	$other->run("SELECT setval('moved_$mode', 100, false)");
+	$committer->run('COMMIT');
+	crash($node, $other, $committer);
+	check_after($mode, $value, next_value("moved_$mode"), 'set forward before the commit');
+}
+
 for my $mode (qw(prelog confirmed adaptive))
 {
 	sql("CREATE SEQUENCE switched_$mode CACHE 10");

@@ -177,4 +177,18 @@ subtest 'a standby' => sub {
 	is(has_clone($standby), 0, 'a drop just after a promotion survives a crash');
 };
 
+subtest 'a promoted standby that has replayed a FILE_COPY' => sub {
+	my $standby = init_standby($node, 'copier');
+	$standby->start;
+	query("$drop; $clone STRATEGY FILE_COPY");
+	$node->wait_for_catchup($standby);
+
+	# The checkpoint that follows is spread over hours.
+	$standby->promote;
+	$standby->safe_psql('postgres', 'DROP DATABASE seed');
+	$standby->stop('immediate');
+	$standby->start;
+	is($standby->safe_psql('clone', $rows), rows_of_seed(0), 'keeps the clone when the template is dropped');
+};
+
 done_testing();

@@ -102,7 +102,13 @@ subtest 'RESTART IDENTITY' => sub {
 	is(query("$new_table; SELECT setval('t_id_seq', 7, false); $restart; $next"), "7\n1", 'it undoes setval(..., false)');
 	is(query("$new_table; ALTER SEQUENCE t_id_seq START 5; $restart; $next"), 5, 'and heeds a new start');
 
-	my $other = WalTune::Session->new($node);
+	my ($other, $restarter) = map { WalTune::Session->new($node) } 1 .. 2;
+	query($new_table);
+	$restarter->run("BEGIN; $restart; SET LOCAL lock_timeout = 1");
+	$other->run('BEGIN; GRANT USAGE ON t_id_seq TO PUBLIC');
+	is($restarter->try_query($next)->{sqlstate}, '55P03', 'a wait for its catalog row can be interrupted');
+	$_->run('ROLLBACK') for $other, $restarter;
+
 	query("$new_table; ALTER SEQUENCE t_id_seq CACHE 10");
 	$other->run($next);
 	query("SELECT setval('t_id_seq', 1, false); $restart");

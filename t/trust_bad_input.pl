@@ -25,6 +25,8 @@ $client->rows(<<~'SQL');
 my @SEQUENCE_FUNCTIONS = qw(nextval protect_sequence unprotect_sequence);
 my %ARGUMENTS = (
 	probe_storage => '0.2',
+	get_furthest_value => "'public.t', 'id', true, 1, 9",
+	get_sequence_batch => "'public.t_id_seq'",
 	nextval => "'public.t_id_seq'",
 	protect_sequence => "'public.t_id_seq'",
 	unprotect_sequence => "'public.protected_id_seq'");
@@ -72,6 +74,9 @@ sub test_arguments
 			(map { $_ => sqlstate_for_absent_oid($function) } qw(0 4294967295::oid)));
 		is(outcome($client, "SELECT waltune.$function($_)"), $expected{$_}, "$function($_)") for sort keys %expected;
 	}
+	my %tables = ("'v', 'id'" => '42809', "'t', 'ctid'" => '42703', "0, 'id'" => '42P01', "'p', 'n'" => 'ok');
+	is(outcome($client, "SELECT waltune.get_furthest_value($_, true, 1, 9)"), $tables{$_}, "get_furthest_value($_)")
+	  for sort keys %tables;
 	is(outcome($client, "SELECT waltune.nextval('spent')"), '2200H', 'nextval of a spent sequence');
 	is(outcome($client, "SELECT waltune.probe_storage($_)"), '22023', "probe_storage($_)")
 	  for qw(0 -1 1e308 1e-308 'NaN' 'Infinity' '-Infinity');
@@ -166,7 +171,7 @@ sub test_ordinary_role
 	my $position = 'SELECT last_value FROM t_id_seq';
 	$client->rows('GRANT SELECT ON t_id_seq TO ordinary');
 	my $before = $client->value($position);
-	call_each('ordinary role', $ordinary, '42501');
+	call_each('ordinary role', $ordinary, '42501', check_sequences => 'ok');
 	is($client->value($position), $before, 'ordinary role: the sequence has not moved');
 
 	$client->rows('GRANT ALL ON t_id_seq, protected_id_seq, protected TO ordinary');
@@ -206,13 +211,13 @@ $standby->start;
 call_each('standby', WalTune::Session->new($standby), 'ok', %writes);
 $standby->stop;
 
-my $patched = is_available($node, 'sequence_logging');
+my $patched = is_available($node, 'fast_drop');
 $node->stop;
 $node->append_conf('postgresql.conf', slurp_file('pg_waltune.conf')) if $patched;
 test_single_user_mode();
 
 $node->append_conf('postgresql.conf', "shared_preload_libraries = ''");
 $node->start;
-call_each('no preloading', WalTune::Session->new($node), '55000', map { $_ => 'ok' } 'get_status', @SEQUENCE_FUNCTIONS);
+call_each('no preloading', WalTune::Session->new($node), '55000', map { $_ => 'ok' } qw(get_status check_sequences get_furthest_value), @SEQUENCE_FUNCTIONS);
 
 done_testing();

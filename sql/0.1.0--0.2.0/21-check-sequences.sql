@@ -1,12 +1,19 @@
 
--- Runs with its caller's privileges. With row_security off, a table whose policies could hide its
--- furthest row is refused like one that the caller may not read.
+-- Only the server's own operators may run as the table's owner.
+CREATE FUNCTION waltune.get_furthest_value(table_name regclass, column_name name, ascending boolean,
+                                           low bigint, high bigint)
+RETURNS bigint
+AS 'MODULE_PATHNAME', 'waltune_furthest_value'
+LANGUAGE C STABLE STRICT
+SET search_path = pg_catalog, pg_temp;
+
+GRANT EXECUTE ON FUNCTION waltune.get_furthest_value(regclass, name, boolean, bigint, bigint) TO PUBLIC;
+
 CREATE FUNCTION waltune.check_sequences()
 RETURNS TABLE (sequence regclass, table_name regclass, column_name name, next_value bigint,
                furthest_value bigint, command text)
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
-SET row_security = off
 SET quote_all_identifiers = off
 AS $function$
 DECLARE
@@ -48,7 +55,7 @@ BEGIN
                                   AND other.refobjid = seqrelid
                   WHERE other.classid = 'pg_attrdef'::regclass AND other.objid = f.oid)
         ), feeds AS (
-            SELECT seq::regclass, rel::regclass, attname, c.relkind,
+            SELECT seq::regclass, rel::regclass, attname,
                    coalesce(expression ~ plain_call, true)
                        AND typoutput IN ('int2out'::regproc, 'int4out', 'int8out', 'numeric_out',
                                          'float4out', 'float8out') AS is_comparable
@@ -68,7 +75,7 @@ BEGIN
             WHERE relid <> part.rel AND parent.is_comparable
               AND has_column_privilege(parent.rel, parent.attname, 'SELECT')
         )
-        SELECT f.*, seq::text AS seq_name, rel::text AS rel_name, seqincrement, seqmin, seqmax,
+        SELECT f.*, seq::text AS seq_name, rel::text AS rel_name, seqincrement, seqmin, seqmax, seqcycle,
                lead(seq) OVER (ORDER BY seq::text, rel::text, attname) IS DISTINCT FROM seq AS is_last
         FROM feeds f
         JOIN pg_sequence ON seqrelid = seq
@@ -82,17 +89,23 @@ BEGIN
                 RAISE feature_not_supported
                     USING MESSAGE = 'the column does not hold the sequence''s values as they are';
             END IF;
+            -- Connect to no other server, and read no view that has taken the sequence's name.
+            IF current_setting('restrict_nonsystem_relation_kind', true) IS NOT NULL THEN
+                PERFORM set_config('restrict_nonsystem_relation_kind', 'view, foreign-table', true);
+            END IF;
             -- A row beyond the sequence's limits is in nobody's way.
-            EXECUTE format('SELECT %s(%I) FROM %s %s WHERE %2$I BETWEEN $1 AND $2',
-                           CASE direction WHEN 1 THEN 'max' ELSE 'min' END, feed.attname,
-                           CASE feed.relkind WHEN 'p' THEN '' ELSE 'ONLY' END, feed.rel_name)
-                INTO furthest USING feed.seqmin, feed.seqmax;
+            furthest := waltune.get_furthest_value(feed.rel, feed.attname, direction = 1,
+                                                   feed.seqmin, feed.seqmax);
             IF furthest_value IS NULL OR sign(furthest::numeric - furthest_value) = direction THEN
                 -- After the rows, so that a sequence in use never seems to be behind.
                 EXECUTE format('SELECT last_value::numeric + is_called::integer * $1 FROM %s',
                                feed.seq_name)
                     INTO upcoming USING feed.seqincrement;
                 IF (furthest - upcoming) * direction >= 0 THEN
+                    IF feed.seqcycle THEN
+                        RAISE feature_not_supported
+                            USING MESSAGE = 'rows are ahead of it, but it cycles, so they may be old';
+                    END IF;
                     table_name := feed.rel;
                     column_name := feed.attname;
                     next_value := upcoming;
@@ -103,7 +116,7 @@ BEGIN
             RAISE SQLSTATE 'WT000';
         EXCEPTION
             WHEN SQLSTATE 'WT000' THEN NULL;
-            WHEN insufficient_privilege OR feature_not_supported OR undefined_table OR undefined_column THEN
+            WHEN OTHERS THEN
                 RAISE WARNING 'sequence % was not checked against column % of %',
                               feed.seq_name, quote_ident(feed.attname), feed.rel_name
                     USING DETAIL = format('%s%s.', upper(left(SQLERRM, 1)), substr(SQLERRM, 2)),

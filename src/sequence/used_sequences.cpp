@@ -37,6 +37,11 @@ XLogRecPtr log_batch(Mode mode, Relation sequence, LockedPage& page, const Posit
 XLogRecPtr covering_record(Mode mode, Relation sequence, LockedPage& page,
                            const FormData_pg_sequence& definition) {
     const XLogRecPtr lsn = page.lsn();
+    // setval() has followed our fetch, if there was one, and the page is as that logged it. The LSN
+    // can also be from before pg_resetwal.
+    if (!page.state().is_called)
+        return lsn <= GetXLogInsertRecPtr() ? lsn : InvalidXLogRecPtr;
+
     const int64 left = page.state().log_cnt;
     // Either way the next fetch logs for itself, so a batch would only be one more to skip. And a
     // checkpoint may have missed a fetch that wrote no record.
@@ -54,9 +59,7 @@ void cover(Mode mode, Relation sequence) {
     const FormData_pg_sequence definition = definition_of(sequence);
     note_other_wal();
     LockedPage page(sequence);
-    const XLogRecPtr lsn = page.state().is_called
-                               ? covering_record(mode, sequence, page, definition)
-                               : InvalidXLogRecPtr;
+    const XLogRecPtr lsn = covering_record(mode, sequence, page, definition);
     page.release();
     note_own_wal();
     await_at_commit(lsn);

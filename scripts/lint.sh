@@ -9,7 +9,7 @@ if [ "${1:-}" = --format ]; then
 	format=true
 	shift
 fi
-[ $# -gt 0 ] || set -- src t bench run scripts .ci
+[ $# -gt 0 ] || set -- src t bench run suite_bench scripts .ci
 
 # files PATTERN: those of the requested files whose path matches.
 files() { find "${requested[@]}" -type f | grep -E "$1" | sort || true; }
@@ -86,6 +86,7 @@ files '\.([ch]pp|h)$' | xargs -r clang-format --dry-run -Werror || failed+=("cla
 check_layers || failed+=(layers)
 files '\.sh$|^\.ci/run$' | xargs -r shellcheck || failed+=(shellcheck)
 files '\.p[lm]$' | xargs -r perlcritic --quiet --profile .perlcriticrc || failed+=(perlcritic)
+files '\.py$' | xargs -r flake8 --max-line-length=130 || failed+=(flake8)
 # shellcheck disable=SC2016 # for the inner shell
 files '\.cpp$' | xargs -r -P"$JOBS" -n1 bash -c 'tidy "$1"' - || failed+=(clang-tidy)
 [ "${#failed[@]}" -eq 0 ] || die "these checks failed:" "${failed[@]}"

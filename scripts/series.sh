@@ -54,10 +54,11 @@ outline() { sed -f "$ROOT/scripts/outline.sed" "$1"; }
 difference_of() { echo "$SERIES/port/$(basename "$1" | cut -c1-4).diff"; }
 
 port() {
-	local name source mail=$checkout.mail
+	local name names source mail=$checkout.mail
 	begin_checkout
 	at_exit rm -f "$mail"{,.orig,.rej}
-	for name in $(grep -L '^Needs-version: 18' "$SERIES"/0300-*.patch "$ROOT"/patches/18/0[0-4]*.patch | sed 's|.*/||' | sort); do
+	mapfile -t names < <(grep -L '^Needs-version: 18' "$SERIES"/0300-*.patch "$ROOT"/patches/18/0[0-4]*.patch | sed 's|.*/||' | sort)
+	for name in "${names[@]}"; do
 		source=$ROOT/patches/18/$name
 		[ -f "$source" ] || source=$SERIES/$name
 		outline "$source" >"$mail"

@@ -29,7 +29,8 @@ sub is_served
 		SELECT oid::regproc || '()' FROM pg_proc
 		WHERE pronamespace = 'waltune'::regnamespace AND pronargs = pronargdefaults AND proname <> 'probe_storage'});
 	cmp_ok(scalar @objects, '>=', 17, "$when: there are views and functions");
-	is(error_of($node, join('', map { "SELECT * FROM $_;" } @objects), 'app'), '', "$when: each answers");
+	is(error_of($node, join('', 'SET client_min_messages = error;', map { "SELECT * FROM $_;" } @objects), 'app'),
+		'', "$when: each answers");
 	cmp_ok(sql('SELECT count(*) FROM waltune.probe_storage(0.5)'), '>', 0, "$when: so does the probe");
 	is(sql("SELECT waltune.unprotect_sequence('event_id_seq'), waltune.protect_sequence('event_id_seq')"),
 		'2|2', "$when: protection can be changed");

@@ -105,7 +105,7 @@ subtest 'RESTART IDENTITY' => sub {
 	my ($other, $restarter) = map { WalTune::Session->new($node) } 1 .. 2;
 	query($new_table);
 	$restarter->run("BEGIN; $restart; SET LOCAL lock_timeout = 1");
-	$other->run('BEGIN; GRANT USAGE ON t_id_seq TO PUBLIC');
+	$other->run('BEGIN; GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO PUBLIC');
 	is($restarter->try_query($next)->{sqlstate}, '55P03', 'a wait for its catalog row can be interrupted');
 	$_->run('ROLLBACK') for $other, $restarter;
 

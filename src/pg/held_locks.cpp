@@ -76,4 +76,15 @@ void for_each_row_exclusive_lock(void (*visit)(Oid relation)) {
         visit(list_nth_oid(relations, i));
 }
 
+bool must_wait_to_pass_waiters([[maybe_unused]] Oid relation) {
+#if PG_VERSION_NUM < 170000
+    LOCKTAG tag;
+    SET_LOCKTAG_RELATION(tag, MyDatabaseId, relation);
+    return LockHeldByMe(&tag, AccessShareLock) || LockHeldByMe(&tag, RowExclusiveLock) ||
+           LockHeldByMe(&tag, ShareRowExclusiveLock);
+#else
+    return false;
+#endif
+}
+
 } // namespace waltune::pg

@@ -9,4 +9,8 @@ namespace waltune::pg {
 // take and release other locks.
 void for_each_row_exclusive_lock(void (*visit)(Oid relation));
 
+// A backend that holds a lock on the relation goes ahead of those who wait for it. Before
+// PostgreSQL 17 it does so only in a request that may wait.
+bool must_wait_to_pass_waiters(Oid relation);
+
 } // namespace waltune::pg

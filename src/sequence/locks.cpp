@@ -3,6 +3,7 @@
 // its sequence, but DROP SEQUENCE does the opposite, so no order is safe for that last lock.
 #include "sequence/locks.hpp"
 
+#include "pg/held_locks.hpp"
 #include "pg/relation.hpp"
 
 #include <tuple>
@@ -99,16 +100,10 @@ bool DefaultLocks::acquire() const {
         LockRelationOid(relation.oid_value, relation_lock);
     if (ConditionalLockRelationOid(sequence_id_, sequence_lock))
         return true;
-#if PG_VERSION_NUM < 170000
-    // There only a request that may wait goes ahead of those who wait for our own lock.
-    LOCKTAG tag;
-    SET_LOCKTAG_RELATION(tag, MyDatabaseId, sequence_id_);
-    if (LockHeldByMe(&tag, AccessShareLock) || LockHeldByMe(&tag, RowExclusiveLock) ||
-        LockHeldByMe(&tag, ShareRowExclusiveLock)) {
+    if (pg::must_wait_to_pass_waiters(sequence_id_)) {
         LockRelationOid(sequence_id_, sequence_lock);
         return true;
     }
-#endif
 
     release_holders();
     LockRelationOid(sequence_id_, sequence_lock);

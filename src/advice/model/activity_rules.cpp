@@ -239,7 +239,8 @@ Advice advise_sequence_prelog(const Sequences& sequences) {
 
 Advice advise_sequence_max_batch(const Sequences& sequences) {
     return weigh_batch("waltune.sequence_max_batch",
-                       "Under adaptive, where waltune.sequence_batches shows this limit", sequences);
+                       "Under adaptive, where waltune.sequence_batches shows this limit",
+                       sequences);
 }
 
 Advice advise_insert_locks(const Commits& commits) {

@@ -95,6 +95,7 @@ sub poll_reply
 	my %reply = (sql => delete $self->{sql}, output => $self->{stdout});
 	# psql may outlive a broken connection, whose error has no SQLSTATE.
 	$reply{lost} = $reply{output} !~ s/\n?$END_MARK \w{5}\n\z//;
+	$reply{lost} ||= $self->{stderr} =~ /^psql:\S+ (?:FATAL|PANIC): /m;
 	@reply{qw(sqlstate message)} = $self->{stderr} =~ /^psql:\S+ (?:ERROR|FATAL|PANIC):  (\w{5}): (.*)/m;
 	return \%reply;
 }

@@ -14,6 +14,9 @@ ifeq ($(PG_LIBDIR),)
 $(error "$(PG_CONFIG)" does not run; set PG_CONFIG to the pg_config of an installation with libpq)
 endif
 
+GMIME_FLAGS := $(patsubst -I%,-isystem%,$(shell pkg-config --cflags-only-I gmime-3.0))
+LIBRARIES := -lpq -larchive -lgmime-3.0 -lgobject-2.0 -lglib-2.0
+
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion
 COMPILE = $(CXX) -std=c++20 $(WARNINGS) -I. $(CPPFLAGS) $(CXXFLAGS) -MMD -MP
 LINK = $(CXX) $(CXXFLAGS) $(LDFLAGS) -L$(PG_LIBDIR)
@@ -32,10 +35,10 @@ all: $(TOOL)
 
 $(TOOL): $(CLI_OBJECTS) $(CORE_OBJECTS)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ -lpq -Wl,-rpath,'$$ORIGIN/../lib'
+	$(LINK) -o $@ $^ $(LIBRARIES) -Wl,-rpath,'$$ORIGIN/../lib'
 
 $(BUILD_DIR)/unit_tests: $(TEST_OBJECTS) $(CORE_OBJECTS)
-	$(LINK) -o $@ $^ -lpq -lgtest_main -lgtest -pthread -Wl,-rpath,$(PG_LIBDIR)
+	$(LINK) -o $@ $^ $(LIBRARIES) -lgtest_main -lgtest -pthread -Wl,-rpath,$(PG_LIBDIR)
 
 # It is loaded into servers, so it takes none of the tool's flags, such as a sanitizer's.
 $(FSYNC_DELAY): fsync_delay/fsync_delay.cpp
@@ -46,11 +49,12 @@ $(BUILD_DIR)/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(COMPILE) $(OWN_FLAGS) -c -o $@ $<
 
+$(BUILD_DIR)/arms/mail.o: OWN_FLAGS = $(GMIME_FLAGS)
 $(BUILD_DIR)/run/connection.o: OWN_FLAGS = -I$(PG_INCLUDEDIR)
 $(BUILD_DIR)/run/embedded.o: OWN_FLAGS = -DBENCH_VERSION='"$(VERSION)"' -DFSYNC_DELAY_PATH='"$(FSYNC_DELAY)"'
 $(BUILD_DIR)/run/embedded.o: $(FSYNC_DELAY) ../pg_waltune.control
 $(BUILD_DIR)/run/transactions.o: OWN_FLAGS = -O2
-$(BUILD_DIR)/cli/parser.o $(BUILD_DIR)/results/json.o $(BUILD_DIR)/report/json.o $(TEST_OBJECTS): OWN_FLAGS = -O0
+$(BUILD_DIR)/arms/series.o $(BUILD_DIR)/cli/parser.o $(BUILD_DIR)/results/json.o $(BUILD_DIR)/report/json.o $(TEST_OBJECTS): OWN_FLAGS = -O0
 
 install: $(TOOL)
 	install -D -m 755 $(TOOL) '$(DESTDIR)$(BINDIR)/pg_waltune_bench'

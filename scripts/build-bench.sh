@@ -28,6 +28,6 @@ step "${folder##*/}-build" "Building pg_waltune_bench" make_bench "$goal"
 [ "${1:-}" = check ] || exit 0
 shift
 
-"$ROOT/scripts/install-packages.sh" test
+"$ROOT/scripts/install-packages.sh" test bench-tests
 step "${folder##*/}-tests-build" "Building its tests" make_bench unit-tests
 make_bench check ${1+"TESTS=$(realpath -- "$@" | xargs)"}

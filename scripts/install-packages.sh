@@ -7,7 +7,9 @@ declare -A groups=(
 	[server]="gcc g++ make libc6-dev bison flex perl pkg-config libicu-dev libreadline-dev
 		zlib1g-dev libssl-dev libxml2-dev libxslt1-dev liblz4-dev libzstd-dev uuid-dev
 		libipc-run-perl ccache git rsync curl ca-certificates bzip2 patch"
-	[bench]="libcli11-dev nlohmann-json3-dev libfmt-dev libboost-math-dev gnuplot-nox patch"
+	[bench]="libcli11-dev nlohmann-json3-dev libfmt-dev libboost-math-dev libarchive-dev
+		libgmime-3.0-dev pkg-config gnuplot-nox git patch"
+	[bench-tests]="meson ninja-build valgrind linux-perf libarchive-tools xz-utils bzip2"
 	[test]="libgtest-dev spin e2fsprogs xfsprogs btrfs-progs mount procps"
 	[lint]="clang-format clang-tidy shellcheck libperl-critic-perl"
 	[abi]="abigail-tools binutils"

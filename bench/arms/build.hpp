@@ -1,4 +1,4 @@
-// Builds OUT/base and OUT/patched from one source with identical flags.
+// Builds arms from one source with identical flags, each into a folder of its name.
 #pragma once
 
 #include "support/text.hpp"
@@ -9,6 +9,11 @@ struct BuildRequest {
     std::string source;
     std::string ref;
     Strings patches;
+    bool each = false;
+    // Each name with a ref, or with the paths of its patches.
+    std::vector<std::pair<std::string, std::string>> arms;
+    bool meson = false;
+    bool check = false;
     Strings configure_options;
     int jobs = 0; // 0: one for each CPU
     bool dry_run = false;

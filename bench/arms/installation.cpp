@@ -7,6 +7,7 @@ namespace bench {
 namespace {
 
 constexpr const char* origin_file = "/share/origin.txt";
+constexpr const char* arms_file = "/arms.txt";
 
 // Empty where pg_config is in a package of its own that is not installed.
 std::string ask_pg_config(const std::string& installation, const std::string& option) {
@@ -31,6 +32,20 @@ std::string find_installation(const std::string& given_path) {
     return installation;
 }
 
+void record_arms(const std::string& folder, const Strings& names) {
+    write_file(folder + arms_file, join(names, "\n") + '\n');
+}
+
+std::vector<Arm> arms_in(const std::string& folder) {
+    if (!exists(folder + arms_file))
+        fail("\"{}\" holds no list of arms\nName the --out of a finished build, or use --arm.",
+             folder);
+    std::vector<Arm> arms;
+    for (const std::string& name : split(read_file(folder + arms_file), '\n'))
+        arms.push_back({name, fmt::format("{}/{}", folder, name)});
+    return arms;
+}
+
 void record_origin(const std::string& installation, const std::string& origin) {
     make_folders(parent_of(installation + origin_file));
     write_file(installation + origin_file, origin + '\n');
@@ -42,10 +57,17 @@ Build describe_build(const std::string& installation) {
     const std::string extension = ask_pg_config(installation, "--pkglibdir") + "/pg_waltune.so";
     if (exists(extension))
         fingerprint += fmt::format("+{:08x}", crc32_of_file(extension));
+    // meson records no options.
+    std::string configure = ask_pg_config(installation, "--configure");
+    if (configure.empty() &&
+        contains(try_read_file(ask_pg_config(installation, "--includedir") + "/pg_config.h")
+                     .value_or(""),
+                 "\n#define USE_ASSERT_CHECKING"))
+        configure = "--enable-cassert";
     return {.version = replace_all(trim(run_command({.arguments = {server, "--version"}})),
                                    "postgres (PostgreSQL)", "PostgreSQL"),
             .origin = trim(try_read_file(installation + origin_file).value_or("")),
-            .configure = ask_pg_config(installation, "--configure"),
+            .configure = configure,
             .cflags = ask_pg_config(installation, "--cflags"),
             .fingerprint = fingerprint};
 }

@@ -7,6 +7,9 @@ namespace bench {
 
 // Also takes the bin folder, or a program in it such as pg_config.
 std::string find_installation(const std::string& given_path);
+// The arms that one build command left in a folder, in their order.
+void record_arms(const std::string& folder, const Strings& names);
+std::vector<Arm> arms_in(const std::string& folder);
 void record_origin(const std::string& installation, const std::string& origin);
 Build describe_build(const std::string& installation);
 

@@ -1,17 +1,44 @@
-// A source tree from a checkout or a tarball, and patches for it.
+// A private git repository and work tree, in which every arm is a commit.
+// The user's source is only read.
 #pragma once
 
-#include "support/text.hpp"
+#include "support/process.hpp"
 
 namespace bench {
 
-// Fills the new folder `tree`, and says in a few words where the source is from.
-std::string export_source(const std::string& source, const std::string& ref,
-                          const std::string& tree);
+struct Revision {
+    std::string commit;
+    std::string origin; // where it is from, in a few words
+};
 
-// A folder stands for its patches in order. Cover letters are left out.
-Strings list_patches(const Strings& paths);
-// Returns a warning if the patch fitted only loosely; throws with the hunks that did not fit.
-std::string apply_patch(const std::string& patch, const std::string& tree);
+class Source {
+public:
+    // `path` is a git checkout, a tarball or a folder. `work` is an empty folder.
+    Source(const std::string& path, const std::string& work);
+
+    const std::string& tree() const { return tree_; }
+    bool has_ref(const std::string& ref) const;
+    // Without a ref, the source as it stands.
+    Revision revision(const std::string& ref);
+
+    // Touches only the files that differ, so that make rebuilds no more than it must.
+    void check_out(const std::string& commit);
+    // Commits all that has been staged.
+    std::string commit();
+
+    Command git_command(const Strings& arguments) const;
+    std::string git(const Strings& arguments) const;
+
+private:
+    std::string git_in_checkout(const Strings& arguments) const;
+    void import_files();
+
+    std::string given_;
+    std::string path_;
+    std::string repository_;
+    std::string tree_;
+    bool is_checkout_;
+    std::string imported_; // the commit that holds a tarball or a folder
+};
 
 } // namespace bench

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <clocale>
 #include <cstdio>
 
 #include "cli/commands.hpp"
@@ -58,6 +59,8 @@ int run_tool(int argc, char** argv) {
 } // namespace
 
 int main(int argc, char** argv) {
+    // For the names in archives.
+    (void)std::setlocale(LC_CTYPE, "C.UTF-8");
     catch_interrupts();
     adopt_orphans();
     forget_postgres_environment();

@@ -49,14 +49,19 @@ Apply store_duration(double& target) {
     return [&target](const std::string& text) { target = parse_duration(text, true); };
 }
 
-void add_setting(Settings& settings, const std::string& assignment) {
-    const size_t equals = assignment.find('=');
+std::pair<std::string, std::string> split_assignment(const std::string& text,
+                                                     std::string_view form) {
+    const size_t equals = text.find('=');
     if (equals == std::string::npos)
-        fail("\"{}\" has no value\nWrite NAME=VALUE.", assignment);
-    std::string value = trim(assignment.substr(equals + 1));
+        fail("\"{}\" has no value\nWrite {}.", text, form);
+    return {trim(text.substr(0, equals)), trim(text.substr(equals + 1))};
+}
+
+void add_setting(Settings& settings, const std::string& assignment) {
+    auto [name, value] = split_assignment(assignment, "NAME=VALUE");
     if (value.size() >= 2 && value.front() == '\'' && value.back() == '\'')
         value = replace_all(value.substr(1, value.size() - 2), "''", "'");
-    settings[lower_case(trim(assignment.substr(0, equals)))] = value;
+    settings[lower_case(name)] = value;
 }
 
 std::vector<Option> measuring_options(Experiment& experiment) {

@@ -15,6 +15,9 @@ Apply store(std::vector<int64_t>& target);
 Apply append(Strings& target);
 Apply store_duration(double& target);
 
+// At the first equals sign. `form` is for the message if there is none.
+std::pair<std::string, std::string> split_assignment(const std::string& text,
+                                                     std::string_view form);
 // "NAME=VALUE", as in postgresql.conf.
 void add_setting(Settings& settings, const std::string& assignment);
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "arms/installation.hpp"
 #include "cli/commands.hpp"
 #include "cli/jobs.hpp"
 #include "cli/options.hpp"
@@ -65,6 +66,8 @@ std::vector<Option> experiment_options(Request& request) {
     Experiment& experiment = request.experiment;
     using Text = const std::string&;
     return {
+        {"--arms", "DIR", "All the arms that one build command made, in their order",
+         [&](Text folder) { experiment.arms = arms_in(folder); }},
         {"--arm", "NAME=INSTALLATION", "An arm; the first is the baseline",
          [&](Text text) { add_arm(experiment, text); }, Takes::one_each_time},
         {"--arm-set", "ARM:NAME=VALUE", "A setting for one arm",

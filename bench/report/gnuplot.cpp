@@ -157,9 +157,7 @@ std::string draw(const Plot& plot, const std::string& id_prefix) {
         run_command(
             {.arguments = {"gnuplot", "--default-settings", "plot"}, .folder = folder.path()});
     } catch (const Error& error) {
-        fail("{}\nDrawing plots needs gnuplot (on Debian, gnuplot-nox). Only HTML and --plots have "
-             "them.",
-             error.what());
+        fail("{}\nDrawing plots needs gnuplot. Only HTML and --plots have them.", error.what());
     }
     std::string svg = read_file(folder.path() + "/plot.svg");
     svg.erase(0, svg.find("<svg"));

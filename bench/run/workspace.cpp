@@ -1,7 +1,5 @@
 #include "run/workspace.hpp"
 
-#include <sys/stat.h>
-
 #include "run/embedded.hpp"
 #include "support/error.hpp"
 
@@ -9,9 +7,7 @@ namespace bench {
 
 Workspace::Workspace(const std::string& user_name)
     : user_(server_user(user_name)), folder_(temporary_parent(user_)) {
-    // The servers' user may pass through, but only into the folders that it is given.
-    if (user_ && chmod(path().c_str(), S_IRWXU | S_IXGRP | S_IXOTH) != 0)
-        fail_with_errno("could not open \"{}\" to the user {}", path(), user_->name);
+    open_passage(path(), user_);
 }
 
 Command Workspace::server_command(const std::string& installation, const std::string& program) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -77,6 +78,14 @@ std::string expand_home(const std::string& path) {
 std::string parent_of(const std::string& path) { return fs::path(path).parent_path(); }
 
 std::string name_of(const std::string& path) { return fs::path(path).filename(); }
+
+Strings matching_paths(const std::string& pattern) {
+    glob_t found{};
+    glob(pattern.c_str(), GLOB_BRACE, nullptr, &found);
+    Strings paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    globfree(&found);
+    return paths;
+}
 
 Strings list_folder(const std::string& path) {
     std::error_code error;

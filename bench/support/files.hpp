@@ -52,6 +52,8 @@ int64_t free_bytes(const std::string& path);
 int64_t file_size(const std::string& path);
 // Whether make, a shell and the loader all take it literally.
 bool is_plain_path(const std::string& path);
+// As a shell would expand it; none if nothing matches.
+Strings matching_paths(const std::string& pattern);
 
 std::string read_file(const std::string& path);
 std::optional<std::string> try_read_file(const std::string& path);

@@ -14,6 +14,7 @@
 #include "support/clock.hpp"
 #include "support/error.hpp"
 #include "support/proc.hpp"
+#include "support/programs.hpp"
 
 namespace bench {
 namespace {
@@ -66,6 +67,8 @@ void pin_to(const std::vector<int>& cpus) {
         pointers.push_back(argument.data());
     pointers.push_back(nullptr);
     execvp(pointers[0], pointers.data());
+    if (errno == ENOENT)
+        require_program(arguments[0]);
     fail_with_errno("could not run \"{}\"", arguments[0]);
 }
 

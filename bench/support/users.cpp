@@ -1,6 +1,7 @@
 #include "support/users.hpp"
 
 #include <pwd.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -49,6 +50,11 @@ bool can_enter(const std::string& folder, const std::optional<Owner>& user) {
 
 bool can_run(const std::string& program, const std::optional<Owner>& user) {
     return passes_test("-x", program, user);
+}
+
+void open_passage(const std::string& folder, const std::optional<Owner>& user) {
+    if (user && chmod(folder.c_str(), S_IRWXU | S_IXGRP | S_IXOTH) != 0)
+        fail_with_errno("could not open \"{}\" to the user {}", folder, user->name);
 }
 
 std::string temporary_parent(const std::optional<Owner>& user) {

@@ -9,6 +9,8 @@ namespace bench {
 std::optional<Owner> server_user(const std::string& name);
 // A place whose path suits a socket, and where that user can run programs.
 std::string temporary_parent(const std::optional<Owner>& user);
+// Lets the user pass through a private folder, but only into those that it is given.
+void open_passage(const std::string& folder, const std::optional<Owner>& user);
 bool can_enter(const std::string& folder, const std::optional<Owner>& user);
 bool can_run(const std::string& program, const std::optional<Owner>& user);
 

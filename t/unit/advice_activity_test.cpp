@@ -99,10 +99,13 @@ TEST(ActivityAdvice, LeavesAChosenThresholdAlone) {
 
 TEST(ActivityAdvice, OnlyStrengthensSequences) {
     Sequences sequences{.fetches = 100'000, .records = 100'000, .commits_waited = 100'000};
-    EXPECT_EQ(recommended(advise_sequence_logging(sequences)), "confirmed");
+    EXPECT_EQ(recommended(advise_sequence_logging(sequences)), "adaptive");
     sequences.keeps_promise = true;
     EXPECT_EQ(recommended(advise_sequence_logging(sequences)), "");
     EXPECT_EQ(recommended(advise_sequence_prelog(sequences)), "");
+    sequences.adaptive = true;
+    EXPECT_EQ(recommended(advise_sequence_logging(sequences)), "");
+    EXPECT_EQ(recommended(advise_sequence_max_batch(sequences)), "");
 }
 
 TEST(ActivityAdvice, DoesNotTakeCommitDelayForAQueue) {
@@ -110,6 +113,19 @@ TEST(ActivityAdvice, DoesNotTakeCommitDelayForAQueue) {
     EXPECT_EQ(recommended(advise_group_flush(commits)), "");
     commits.commit_delay = 0;
     EXPECT_EQ(recommended(advise_group_flush(commits)), "adaptive");
+}
+
+TEST(ActivityAdvice, ReleasesEarlyOnlyWhereRowsAreHeldThroughAWait) {
+    Commits commits{.flush_requests = 10'000, .row_waits = 200};
+    EXPECT_EQ(recommended(advise_early_release(commits)), "");
+    commits.row_waits = 5'000;
+    EXPECT_EQ(recommended(advise_early_release(commits)), "on");
+    commits.fsync = false;
+    EXPECT_EQ(recommended(advise_early_release(commits)), "");
+    commits.has_sync_standby = true;
+    EXPECT_EQ(recommended(advise_early_release(commits)), "on");
+    commits.early_release = true;
+    EXPECT_EQ(recommended(advise_early_release(commits)), "");
 }
 
 TEST(ActivityAdvice, AnswersContention) {

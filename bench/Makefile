@@ -5,7 +5,7 @@ BUILD_DIR ?= ../build/bench
 override BUILD_DIR := $(shell realpath --canonicalize-missing --relative-to=. $(BUILD_DIR))
 BINDIR ?= $(shell $(PG_CONFIG) --bindir)
 # The tool mostly sleeps, so the time to compile it matters more than its speed.
-CXXFLAGS ?= -O1
+CXXFLAGS ?= -O0
 
 VERSION := $(shell sed -n "s/^default_version *= *'\(.*\)'/\1/p" ../pg_waltune.control)
 PG_INCLUDEDIR := $(shell $(PG_CONFIG) --includedir)
@@ -54,7 +54,7 @@ $(BUILD_DIR)/run/connection.o: OWN_FLAGS = -I$(PG_INCLUDEDIR)
 $(BUILD_DIR)/run/embedded.o: OWN_FLAGS = -DBENCH_VERSION='"$(VERSION)"' -DFSYNC_DELAY_PATH='"$(FSYNC_DELAY)"'
 $(BUILD_DIR)/run/embedded.o: $(FSYNC_DELAY) ../pg_waltune.control
 $(BUILD_DIR)/run/transactions.o: OWN_FLAGS = -O2
-$(BUILD_DIR)/arms/series.o $(BUILD_DIR)/cli/parser.o $(BUILD_DIR)/results/json.o $(BUILD_DIR)/report/json.o $(TEST_OBJECTS): OWN_FLAGS = -O0
+$(BUILD_DIR)/stats/%.o $(BUILD_DIR)/support/%.o $(BUILD_DIR)/results/results.o: OWN_FLAGS = -O1
 
 install: $(TOOL)
 	install -D -m 755 $(TOOL) '$(DESTDIR)$(BINDIR)/pg_waltune_bench'

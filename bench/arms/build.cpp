@@ -125,7 +125,7 @@ private:
 
     // The source after each patch.
     std::vector<Revision> apply_series(const Strings& paths, const std::string& arm) {
-        const Series series = read_series(paths);
+        const PatchSeries series = read_series(paths);
         if (!request_.arms.empty())
             console_.say(fmt::format("Arm {}:", arm));
         for (const std::string& line : series.left_out)

@@ -31,7 +31,7 @@ class Intake {
 public:
     void add_argument(const std::string& path);
 
-    Series series;
+    PatchSeries series;
 
 private:
     void add_folder(const std::string& path);
@@ -145,7 +145,7 @@ void Intake::add_text(Patch patch) {
 
 } // namespace
 
-Series read_series(Strings paths) {
+PatchSeries read_series(Strings paths) {
     Intake intake;
     if (sort_if_misnumbered(paths))
         intake.series.warnings.emplace_back(

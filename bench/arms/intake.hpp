@@ -6,6 +6,6 @@
 namespace bench {
 
 // Each file that is met ends up as a patch, in `left_out`, or as an Error.
-Series read_series(Strings paths);
+PatchSeries read_series(Strings paths);
 
 } // namespace bench

@@ -101,7 +101,7 @@ bool is_cover_letter(const std::string& name, const std::string& subject) {
     return contains(name, "0000-cover") || (number == 0 && total > 0);
 }
 
-void settle(std::vector<Patch>& patches, Series& series) {
+void settle(std::vector<Patch>& patches, PatchSeries& series) {
     std::map<std::string, std::string> places_by_text;
     std::erase_if(patches, [&](const Patch& patch) {
         const auto [first, is_new] = places_by_text.emplace(patch.name + patch.text, patch.place);
@@ -135,7 +135,7 @@ void settle(std::vector<Patch>& patches, Series& series) {
                 "\"{}\" has no number, unlike the others; check that it belongs", patch.place));
 }
 
-void check_whole(Series& series) {
+void check_whole(PatchSeries& series) {
     std::map<std::string, const Patch*> by_title;
     std::map<int, std::set<int>> numbers_by_total;
     for (const Patch& patch : series.patches) {

@@ -12,7 +12,7 @@ struct Patch {
     std::string text;
 };
 
-struct Series {
+struct PatchSeries {
     std::vector<Patch> patches;
     Strings left_out; // each with the reason
     Strings warnings;
@@ -26,8 +26,8 @@ bool is_cover_letter(const std::string& name, const std::string& subject);
 
 // For the patches of one folder, archive or mail: follows their subjects' numbers if all have
 // one, leaves out copies, and refuses what is not one series.
-void settle(std::vector<Patch>& patches, Series& series);
+void settle(std::vector<Patch>& patches, PatchSeries& series);
 // For all patches of an arm: refuses two versions of one, and warns of gaps.
-void check_whole(Series& series);
+void check_whole(PatchSeries& series);
 
 } // namespace bench

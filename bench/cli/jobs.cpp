@@ -14,10 +14,6 @@
 namespace bench {
 namespace {
 
-std::vector<Run> runs_so_far(const Job& job) {
-    return job.folder.empty() ? std::vector<Run>() : check_job(job);
-}
-
 std::string describe_grid(const Experiment& experiment) {
     Strings clients;
     Strings sizes;
@@ -37,7 +33,8 @@ std::vector<Option> job_options(JobOptions& options) {
          Takes::nothing},
         {"--dry-run", "", "Print the plan and its length, and run nothing", store(options.dry_run),
          Takes::nothing},
-        {"--resume", "", "Continue in --out", store(options.resume), Takes::nothing},
+        {"--resume", "", "Continue in --out; a larger --pairs adds pairs", store(options.resume),
+         Takes::nothing},
         {"--out", "DIR", "A new folder for the results", store(options.out)},
     };
 }
@@ -47,10 +44,12 @@ Job make_job(Experiment experiment, const JobOptions& options, const std::string
         fail("there is no folder for the results\nName a new one with --out.");
     if (options.control && !experiment.arms.empty())
         experiment.arms.push_back(
-            {"control", experiment.arms.front().path, experiment.arms.front().settings});
+            {control_arm, experiment.arms.front().path, experiment.arms.front().settings});
     complete_and_check(experiment);
     fit_to_machine(experiment);
-    return {std::move(experiment), options.out.empty() ? "" : folder, options.resume};
+    if (options.out.empty())
+        return {experiment, ""};
+    return options.resume ? resumed_job(experiment, folder) : Job{experiment, folder};
 }
 
 void print_plan(const std::vector<Job>& jobs) {

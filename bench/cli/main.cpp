@@ -50,6 +50,9 @@ int run_tool(int argc, char** argv) {
                              : "Interrupted.\n",
                          stderr);
         return ended_by_signal + interrupted.signal;
+    } catch (const Error& error) {
+        complain(error.what());
+        return error.exit_status;
     } catch (const std::exception& error) {
         complain(error.what());
         return 1;

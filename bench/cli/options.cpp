@@ -45,6 +45,15 @@ Apply append(Strings& target) {
     return [&target](const std::string& text) { target.push_back(text); };
 }
 
+Apply append_list(Strings& target) {
+    return [&target](const std::string& text) {
+        if (trim(text).empty())
+            fail("the value is empty");
+        for (const std::string& item : split(text, ','))
+            target.push_back(trim(item));
+    };
+}
+
 Apply store_duration(double& target) {
     return [&target](const std::string& text) { target = parse_duration(text, true); };
 }

@@ -13,6 +13,8 @@ Apply store(bool& target);
 Apply store(int& target, int least);
 Apply store(std::vector<int64_t>& target);
 Apply append(Strings& target);
+// "a,b" counts as "a" and "b".
+Apply append_list(Strings& target);
 Apply store_duration(double& target);
 
 // At the first equals sign. `form` is for the message if there is none.

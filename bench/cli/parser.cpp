@@ -23,14 +23,15 @@ void declare(CLI::App& app, const Option& option) {
 }
 
 void apply_given(const CLI::App& app, const Option& option) {
-    const Strings& values = app.get_option(option.name)->results();
+    const std::string name = split(option.name, ',').back();
+    const Strings& values = app.get_option(name)->results();
     if (option.takes == Takes::one && values.size() > 1)
-        fail("{} is given more than once", option.name);
+        fail("{} is given more than once", name);
     for (const std::string& value : values) {
         try {
             option.apply(value);
         } catch (const Error& error) {
-            fail("{}: {}", option.name, error.what());
+            fail("{}: {}", name, error.what());
         }
     }
 }

@@ -10,7 +10,7 @@ namespace bench {
 enum class Takes { nothing, one, one_each_time, several };
 
 struct Option {
-    std::string name; // without dashes, it is positional
+    std::string name; // such as "-D,--define"; without dashes, it is positional
     std::string value_name;
     std::string help;
     std::function<void(const std::string&)> apply;

@@ -16,7 +16,19 @@ struct Request {
     std::string folder;
     std::string plots;
     ReportOptions report;
+    Strings failing_verdicts;
 };
+
+// To git bisect, any other status than this one would mean that the commit is bad.
+constexpr int cannot_be_judged = 125;
+
+Verdict verdict_named(const std::string& name) {
+    for (const Verdict verdict :
+         {Verdict::slower, Verdict::faster, Verdict::unclear, Verdict::same})
+        if (name_of(verdict) == name)
+            return verdict;
+    fail("there is no verdict \"{}\"\nUse slower, faster, unclear or same.", name);
+}
 
 void require_finished_run(const std::vector<Results>& all, const std::string& folder) {
     std::string failure;
@@ -30,8 +42,9 @@ void require_finished_run(const std::vector<Results>& all, const std::string& fo
     fail("\"{}\" holds no finished run{}", folder, failure);
 }
 
-void print_report(const Request& request) {
-    const std::vector<Results> all = load_results(request.folder);
+void print_report(const Request& request, const std::vector<Results>& all) {
+    if (request.report.stepwise && !request.report.baselines.empty())
+        fail("--stepwise and --baseline exclude each other");
     require_finished_run(all, request.folder);
     const std::string report = render_report(all, request.report);
     if (!request.plots.empty()) {
@@ -41,6 +54,26 @@ void print_report(const Request& request) {
             write_file(request.plots + '/' + name, svg);
     }
     print(report);
+}
+
+void print_and_judge(const Request& request) {
+    Strings findings;
+    try {
+        std::vector<Verdict> verdicts;
+        for (const std::string& name : request.failing_verdicts)
+            verdicts.push_back(verdict_named(name));
+        const std::vector<Results> all = load_results(request.folder);
+        if (holds_suite(request.folder) && all.size() < load_suite(request.folder).size())
+            fail("the suite is incomplete, so it can neither pass nor fail\nFinish it with "
+                 "--resume.");
+        print_report(request, all);
+        findings = find_verdicts(all, request.report, verdicts);
+    } catch (Error& error) {
+        error.exit_status = cannot_be_judged;
+        throw;
+    }
+    if (!findings.empty())
+        fail("--fail-if {} is met\n{}", join(request.failing_verdicts, ","), join(findings, "\n"));
 }
 
 } // namespace
@@ -54,16 +87,26 @@ Subcommand report_subcommand() {
               true},
              {"--format", "FORMAT", "mail (the default), markdown, csv, json or html",
               store(report.format)},
-             {"--metric", "NAME",
-              "Judge this figure, or a counter such as stat_flush.sleeps; more may follow",
-              append(report.metrics), Takes::one_each_time},
+             {"--metric", "LIST",
+              "Judge these figures, measures, or counters such as stat_flush.sleeps",
+              append_list(report.metrics), Takes::one_each_time},
              {"--baseline", "ARM", "Compare with this arm; if repeated, with the best in each cell",
               append(report.baselines), Takes::one_each_time},
+             {"--stepwise", "", "Compare each arm with the one before it", store(report.stepwise),
+              Takes::nothing},
+             {"--fail-if", "VERDICT",
+              "Exit with 1 if an arm is slower, say, and with 125 if that cannot be told",
+              append_list(request->failing_verdicts), Takes::one_each_time},
              {"--details", "", "Add latencies, costs, wait events and counters",
               store(report.details), Takes::nothing},
              {"--plots", "FOLDER", "Also write each plot there, as an SVG file",
               store(request->plots)}},
-            [request] { print_report(*request); }};
+            [request] {
+                if (request->failing_verdicts.empty())
+                    print_report(*request, load_results(request->folder));
+                else
+                    print_and_judge(*request);
+            }};
 }
 
 } // namespace bench

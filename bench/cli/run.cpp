@@ -8,6 +8,7 @@
 #include "cli/options.hpp"
 #include "plan/metric.hpp"
 #include "plan/workload.hpp"
+#include "results/json.hpp"
 #include "results/store.hpp"
 #include "support/error.hpp"
 #include "support/units.hpp"
@@ -16,9 +17,10 @@ namespace bench {
 namespace {
 
 struct Request {
-    Experiment experiment{.workload = "", .metric = ""};
+    Experiment experiment{.workload = "", .pairs = 0};
     JobOptions job;
-    std::string script_name;
+    Strings script_names;
+    Strings metrics;
 };
 
 void add_arm(Experiment& experiment, const std::string& text) {
@@ -54,6 +56,24 @@ std::string read_sql(const std::string& path) {
     return text;
 }
 
+void add_script(Request& request, std::string path) {
+    int weight = 1;
+    // As for pgbench, unless the file itself has such a name.
+    if (const size_t at = path.rfind('@');
+        at != std::string::npos && !exists(path) && exists(path.substr(0, at))) {
+        store(weight, 0)(path.substr(at + 1));
+        path.erase(at);
+    }
+    Experiment& experiment = request.experiment;
+    (experiment.script.empty() ? experiment.script : experiment.more_scripts.emplace_back()) =
+        read_sql(path);
+    if (weight != 1 || !experiment.more_scripts.empty()) {
+        experiment.weights.resize(experiment.more_scripts.size(), 1);
+        experiment.weights.push_back(weight);
+    }
+    request.script_names.push_back(name_of(path));
+}
+
 void set_rate(Experiment& experiment, const std::string& text) {
     const bool is_share = text.ends_with('%');
     const double number = parse_number(is_share ? text.substr(0, text.size() - 1) : text);
@@ -74,11 +94,16 @@ std::vector<Option> experiment_options(Request& request) {
          [&](Text text) { add_arm_setting(experiment, text); }, Takes::one_each_time},
         {"--workload", "NAME", "A built-in workload, listed below (message)",
          store(experiment.workload)},
-        {"--script", "FILE", "Your own pgbench script, which may use :size and :clients",
-         [&](Text path) {
-             experiment.script = read_sql(path);
-             request.script_name = name_of(path);
-         }},
+        {"--script", "FILE[@WEIGHT]", "Your own pgbench script, which may use :size and :clients",
+         [&](Text path) { add_script(request, path); }, Takes::one_each_time},
+        {"-D,--define", "NAME=VALUE", "A variable for the scripts and the set-up",
+         [&](Text text) {
+             const auto [name, value] = split_assignment(text, "NAME=VALUE");
+             experiment.variables[name] = value;
+         },
+         Takes::one_each_time},
+        {"--once", "", "Time the script one time in each run, without a warm-up",
+         store(experiment.once), Takes::nothing},
         {"--setup", "FILE", "SQL for psql to run before each run",
          [&](Text path) { experiment.setup = read_sql(path); }},
         {"--protocol", "MODE", "simple, extended or prepared", store(experiment.protocol)},
@@ -98,13 +123,20 @@ std::vector<Option> experiment_options(Request& request) {
          [&](Text text) { experiment.prefill_wal = parse_size(text); }},
         {"--initdb-option", "OPTION", "Such as --initdb-option=--wal-segsize=64",
          append(experiment.initdb_options), Takes::one_each_time},
-        {"--metric", "NAME", "What to judge (tps; p99 with --rate); more may follow",
-         [&](Text name) {
-             (experiment.metric.empty() ? experiment.metric
-                                        : experiment.more_metrics.emplace_back()) =
-                 find_metric(name).name;
+        {"--metric", "LIST", "What to judge (tps; p99 with --rate; latency with --once)",
+         append_list(request.metrics), Takes::one_each_time},
+        {"--measure", "NAME=SQL", "Also compare the number that this query gives after each run",
+         [&](Text text) {
+             const auto [name, sql] = split_assignment(text, "NAME=SQL");
+             experiment.measures.push_back({name, sql});
          },
          Takes::one_each_time},
+        {"--transactions", "N", "Of each client: to count instructions over, or before the crash",
+         store(experiment.transactions, 1)},
+        {"--counter", "PROGRAM", "Count with perf or callgrind (perf, if the CPU has counters)",
+         store(experiment.counter)},
+        {"--profile", "", "Add a run of each arm under perf, for flame graphs",
+         store(experiment.profile), Takes::nothing},
         {"--warm-up-transactions", "N", "At least this many before the timed warm-up",
          store(experiment.warm_up_transactions, 0)},
         {"--budget", "TIME", "Measure for at most this long, adding pairs to unclear cells",
@@ -113,24 +145,61 @@ std::vector<Option> experiment_options(Request& request) {
     };
 }
 
-Experiment experiment_of(const Request& request) {
-    Experiment experiment = request.experiment;
-    if (request.job.resume && experiment == Request().experiment)
-        return load_experiment(request.job.out, TornLine::ignore).experiment;
-    if (!experiment.script.empty() && !experiment.workload.empty())
-        fail("--script and --workload exclude each other");
-    if (!experiment.script.empty())
-        experiment.workload = request.script_name;
+// For "--resume --out DIR" without the rest of the first command.
+Experiment stored_experiment(const Request& request) {
+    Experiment given = request.experiment;
+    Experiment experiment = load_experiment(request.job.out, TornLine::ignore).experiment;
+    if (given.pairs > 0)
+        experiment.pairs = std::exchange(given.pairs, 0);
+    experiment.profile = std::exchange(given.profile, false) || experiment.profile;
+    Strings others = differences(given, Request().experiment);
+    if (!request.metrics.empty())
+        others.emplace_back("metric");
+    if (request.job.control)
+        others.emplace_back("control");
+    if (!others.empty())
+        fail("--resume can add --pairs and --profile, but cannot change: {}\nLeave that out, or "
+             "start again with a new --out.",
+             join(others, ", "));
+    return experiment;
+}
+
+void choose_workload(Experiment& experiment, const Strings& script_names) {
+    experiment.recovery = experiment.workload == recovery_workload;
+    experiment.once = experiment.once || experiment.recovery;
+    if (!script_names.empty() && !experiment.workload.empty() && !experiment.recovery)
+        fail("--script and --workload exclude each other, unless the workload is recovery");
+    if (!script_names.empty())
+        experiment.workload = join(script_names, " and ");
     if (experiment.workload.empty())
         experiment.workload = Experiment().workload;
-    if (experiment.metric.empty())
-        experiment.metric = experiment.has_fixed_rate() ? "p99" : "tps";
+}
+
+void choose_metrics(Experiment& experiment, Strings names) {
+    if (names.empty())
+        names = {experiment.once ? "latency" : experiment.has_fixed_rate() ? "p99" : "tps"};
+    for (std::string& name : names)
+        name = metric_of(experiment, name).name;
+    experiment.metric = names.front();
+    experiment.more_metrics.assign(names.begin() + 1, names.end());
+}
+
+Experiment experiment_of(const Request& request) {
+    if (request.job.resume && request.experiment.arms.empty())
+        return stored_experiment(request);
+    Experiment experiment = request.experiment;
+    choose_workload(experiment, request.script_names);
+    choose_metrics(experiment, request.metrics);
+    // Counts hardly vary.
+    constexpr int counted_pairs = 3;
+    if (experiment.pairs == 0)
+        experiment.pairs = experiment.is_timed() ? Experiment().pairs : counted_pairs;
     return experiment;
 }
 
 std::string footer() {
-    std::string text =
-        "Without other options: 10 pairs of 5 s after 1 s of warm-up.\n\nWorkloads:\n";
+    std::string text = "Without other options: 10 pairs of 5 s after 1 s of warm-up, or 3 pairs of "
+                       "instruction counts.\n\nWorkloads:\n";
     for (const Workload& workload : builtin_workloads())
         text += fmt::format(
             "  {:<15}{}{}\n", workload.name, workload.description,

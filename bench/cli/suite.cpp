@@ -118,7 +118,8 @@ void run_suite(const Request& request, const std::string& command_line) {
     if (jobs.empty())
         fail("no experiment is left to run");
 
-    const bool continues = options.resume && holds_suite(options.out);
+    const bool continues = options.resume && holds_suite(options.out) &&
+                           (load_suite(options.out) == names || !is_false_start(options.out));
     if (continues && load_suite(options.out) != names)
         fail("\"{}\" holds another suite: {}", options.out, join(load_suite(options.out), ", "));
     if (!continues)

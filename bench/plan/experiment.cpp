@@ -87,6 +87,59 @@ void complete_grid(Experiment& experiment) {
              workload.name);
 }
 
+bool is_identifier(const std::string& name) {
+    return !name.empty() && std::all_of(name.begin(), name.end(), [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '_' || letter > 127;
+    });
+}
+
+void check_names(const Experiment& experiment) {
+    for (const auto& [name, value] : experiment.variables) {
+        if (!is_identifier(name))
+            fail("\"{}\" cannot name a variable\nUse letters, digits and underscores.", name);
+        if (name == "size" || name == "clients")
+            fail("the variable {} stands for the cell\nSet it with --{}.", name,
+                 name == "size" ? "sizes" : name);
+    }
+    std::set<std::string> names;
+    for (const auto& [name, sql] : experiment.measures) {
+        if (!is_identifier(replace_all(name, "-", "_")) || trim(sql).empty())
+            fail("\"{}={}\" is no measure\nWrite NAME=SQL, with a name of letters, digits and "
+                 "underscores.",
+                 name, sql);
+        if (is_own_figure(name) || !names.insert(name).second)
+            fail("there already is a figure named {}\nGive the measure another name.", name);
+    }
+    for (const std::string& name : experiment.metric_names())
+        metric_of(experiment, name);
+}
+
+void check_manner(const Experiment& experiment) {
+    const bool counts = experiment.counts_instructions();
+    const bool has_company = experiment.background_clients > 0 || experiment.sync_standby;
+    if (experiment.once && (experiment.has_fixed_rate() || experiment.warm_up_transactions > 0))
+        fail("work that happens once has no rate and no warm-up\nLeave out --rate and "
+             "--warm-up-transactions.");
+    if (experiment.recovery && has_company)
+        fail("recovery is measured alone\nLeave out --background-clients and --sync-standby.");
+    if (counts && (has_company || experiment.has_fixed_rate()))
+        fail("instructions are counted for one server and one load, flat out\nLeave out --rate, "
+             "--background-clients and --sync-standby.");
+    if (experiment.transactions > 0 && !experiment.recovery && (experiment.once || !counts))
+        fail("--transactions is for --metric instructions without --once, and for --workload "
+             "recovery\nA timed run lasts for --seconds.");
+    if (!experiment.counter.empty() &&
+        (!counts || (experiment.counter != "perf" && experiment.counter != "callgrind")))
+        fail("--counter is perf or callgrind, and needs --metric instructions");
+    if (!experiment.weights.empty() &&
+        std::count(experiment.weights.begin(), experiment.weights.end(), 0) ==
+            std::ssize(experiment.weights))
+        fail("every script has the weight 0");
+    if (!experiment.more_scripts.empty() &&
+        ((experiment.once && experiment.transactions == 0) || workload_of(experiment).times_commit))
+        fail("--once and --metric commit need a single --script");
+}
+
 } // namespace
 
 std::string setting(const Settings& settings, const std::string& name) {
@@ -127,8 +180,32 @@ bool Experiment::needs_pgbench_tables() const {
     return background_clients > 0 || workload_of(*this).needs_pgbench_tables;
 }
 
+Strings Experiment::metric_names() const {
+    Strings names = {metric};
+    const auto add = [&](const std::string& name) {
+        if (std::find(names.begin(), names.end(), name) == names.end())
+            names.push_back(name);
+    };
+    for (const std::string& name : more_metrics)
+        add(name);
+    for (const Measure& measure : measures)
+        add(measure.name);
+    return names;
+}
+
+bool Experiment::counts_instructions() const {
+    const Strings names = metric_names();
+    return std::find(names.begin(), names.end(), "instructions") != names.end();
+}
+
+bool Experiment::is_timed() const {
+    return !counts_instructions() || metric_names().size() > measures.size() + 1;
+}
+
 void complete_and_check(Experiment& experiment) {
     check_arms(experiment);
+    check_names(experiment);
+    check_manner(experiment);
     complete_grid(experiment);
     if (experiment.pairs < 1)
         fail("--pairs must be at least 1");
@@ -136,8 +213,7 @@ void complete_and_check(Experiment& experiment) {
         fail("--seconds must be at least 0.01");
     if (!(experiment.margin > 0 && experiment.margin < 1))
         fail("--margin must be above 0 and below 100 percent");
-    if (find_metric(experiment.metric).name == "background_tps" &&
-        experiment.background_clients == 0)
+    if (experiment.metric == "background_tps" && experiment.background_clients == 0)
         fail("there is no background load to measure\nAdd --background-clients.");
 }
 

@@ -20,12 +20,23 @@ struct Arm {
     bool operator==(const Arm&) const = default;
 };
 
+// A copy of the first arm, which shows the noise.
+constexpr const char* control_arm = "control";
+
 // One point of the grid.  The size is 0 if the workload has none.
 struct Cell {
     int64_t clients = 0;
     int64_t size = 0;
 
     auto operator<=>(const Cell&) const = default;
+};
+
+// A query for one number, which is asked after each run.
+struct Measure {
+    std::string name;
+    std::string sql;
+
+    bool operator==(const Measure&) const = default;
 };
 
 // All times are in seconds.
@@ -36,6 +47,9 @@ struct Experiment {
 
     std::string workload = "message";
     std::string script{}; // the text of the user's files, so that results describe themselves
+    Strings more_scripts{};
+    std::vector<int> weights{}; // of all the scripts; empty: 1
+    Settings variables{};       // for the scripts and the set-up
     std::string setup{};
     std::string protocol{}; // empty: the workload's own
     std::vector<int64_t> clients{1};
@@ -44,8 +58,12 @@ struct Experiment {
     double rate = 0;       // 0: closed loop
     double rate_share = 0; // instead of a rate: this share of the baseline's capacity in each cell
     int background_clients = 0;
+    bool once = false;     // each client runs the script one time, without a warm-up
+    bool recovery = false; // the server then crashes, and its recovery is what is measured
+    int transactions = 0;  // of each client, to count or before the crash; 0: the tool's choice
 
     int pairs = 10;
+    int extensions = 0; // how often pairs have been added
     double seconds = 5;
     double warm_up = 1;
     int warm_up_transactions = 0; // before the timed warm-up, for a server that learns
@@ -65,7 +83,10 @@ struct Experiment {
     std::string user{};
 
     std::string metric = "tps";
-    Strings more_metrics{}; // only for the report
+    Strings more_metrics{};
+    std::vector<Measure> measures{};
+    std::string counter{}; // of instructions: "perf" or "callgrind"; empty until one is chosen
+    bool profile = false;
     double margin = 0.03;
     Strings peers{};    // the report also compares with the best of these arms
     Strings crossing{}; // the report finds the size at which these two arms are equal
@@ -78,6 +99,13 @@ struct Experiment {
     Settings settings_of(const Arm& arm) const;
     bool needs_pgbench_tables() const;
     bool has_fixed_rate() const { return rate > 0 || rate_share > 0; }
+    int weight_of_script(size_t index) const { return index < weights.size() ? weights[index] : 1; }
+
+    // The judged metric, the further ones and the measures, each once.
+    Strings metric_names() const;
+    bool counts_instructions() const;
+    // False if counting gives all that is asked for.
+    bool is_timed() const;
 };
 
 // The value in lower case; empty if it is not set.

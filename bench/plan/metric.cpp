@@ -1,7 +1,8 @@
 #include "plan/metric.hpp"
 
+#include <algorithm>
+
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace bench {
 
@@ -23,6 +24,8 @@ const std::vector<Metric>& all_metrics() {
         {"wal_fsyncs", "wal_fsyncs", "fsyncs", "WAL fsyncs a transaction"},
         {"background_tps", "background_tps", "bg tps",
          "Transactions a second of the background load", true},
+        {"instructions", "instructions", "instructions",
+         "Instructions of the server a transaction"},
     };
     return metrics;
 }
@@ -37,8 +40,28 @@ const Metric& find_metric(const std::string& name) {
     fail("there is no metric \"{}\"\nUse one of: {}", name, join(names, ", "));
 }
 
-Metric counter_metric(const std::string& name) {
-    return {name, name, "value", name + " a transaction"};
+Metric metric_of(const Experiment& experiment, const std::string& name) {
+    for (const Measure& measure : experiment.measures)
+        if (measure.name == name)
+            return {name, name, name, "Measure " + name};
+    if (name.starts_with("stat_"))
+        return {name, name, "value", name + " a transaction"};
+    Metric metric = find_metric(name);
+    if (experiment.once && !metric.higher_is_better) {
+        const std::string work = experiment.recovery ? "recovery" : "the script";
+        metric.description = metric.name == "latency"
+                                 ? fmt::format("Time of {} in ms", work)
+                                 : replace_all(metric.description, "a transaction", "for " + work);
+    }
+    return metric;
+}
+
+bool is_own_figure(const std::string& name) {
+    return name.starts_with("stat_") || name.ends_with("_cores") || name == "rate" ||
+           name == "transactions" || name == "counted_transactions" || name == "wait_samples" ||
+           std::any_of(all_metrics().begin(), all_metrics().end(), [&](const Metric& metric) {
+               return metric.name == name || metric.key == name;
+           });
 }
 
 } // namespace bench

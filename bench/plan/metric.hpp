@@ -1,8 +1,7 @@
 // The figures of a run on which arms can be compared.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "plan/experiment.hpp"
 
 namespace bench {
 
@@ -16,7 +15,9 @@ struct Metric {
 
 const std::vector<Metric>& all_metrics();
 const Metric& find_metric(const std::string& name);
-// A column of a waltune.stat_* view, such as "stat_flush.sleeps".
-Metric counter_metric(const std::string& name);
+// Also a measure, or a column of a waltune.stat_* view such as "stat_flush.sleeps".
+Metric metric_of(const Experiment& experiment, const std::string& name);
+// Whether the tool itself uses the name for a figure.
+bool is_own_figure(const std::string& name);
 
 } // namespace bench

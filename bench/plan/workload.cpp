@@ -53,6 +53,13 @@ INSERT INTO reload_:client_id SELECT generate_series(1, 226 * :size);
 COMMIT;
 )";
 
+// The common records of the heap and of a B-tree.
+constexpr const char* recovery_script = R"(
+INSERT INTO replayed SELECT :client_id, id, 0 FROM generate_series(1, :size) id;
+UPDATE replayed SET n = 1 WHERE client = :client_id AND id % 2 = 0;
+DELETE FROM replayed WHERE client = :client_id AND id % 4 = 1;
+)";
+
 // As pgbench does it: inside quotes too, but not in a cast such as ::size.
 std::string with_variable(std::string_view sql, const std::string& name, int64_t value) {
     std::string result;
@@ -72,7 +79,8 @@ std::string with_variable(std::string_view sql, const std::string& name, int64_t
 }
 
 Workload users_workload(const Experiment& experiment) {
-    const std::string sql = experiment.script + '\n' + experiment.setup;
+    const std::string sql =
+        experiment.script + '\n' + join(experiment.more_scripts, "\n") + '\n' + experiment.setup;
     const Strings& more = experiment.more_metrics;
     return {.name = experiment.workload,
             .description = "the user's script",
@@ -170,6 +178,13 @@ const std::vector<Workload>& builtin_workloads() {
          .protocol = "simple",
          .times_commit = true,
          .cost_of_unit = 1e-3},
+        {.name = recovery_workload,
+         .description = "crash recovery of inserts, updates and deletes in an indexed table",
+         .size_unit = "rows",
+         .default_size = 200'000,
+         .setup = "CREATE TABLE replayed (client int, id int, n int, PRIMARY KEY (client, id))",
+         .script = recovery_script,
+         .cost_of_unit = 1e-5},
     };
     return workloads;
 }

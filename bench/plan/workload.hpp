@@ -22,6 +22,8 @@ struct Workload {
     double cost_of_unit = 0;
 };
 
+constexpr const char* recovery_workload = "recovery";
+
 const std::vector<Workload>& builtin_workloads();
 // The built-in workload, or the user's script as one.
 Workload workload_of(const Experiment& experiment);

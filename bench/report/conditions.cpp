@@ -1,6 +1,8 @@
 // What a reader must know to trust or repeat an experiment.
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "plan/workload.hpp"
 #include "report/report.hpp"
@@ -23,6 +25,48 @@ std::string name_build(const Build& build) {
                        build.origin.empty()
                            ? "build " + build.fingerprint.substr(0, build.fingerprint.find('+'))
                            : build.origin);
+}
+
+// A step of a series is named by what it adds.
+std::string name_arm(const Results& results, const Arm& arm) {
+    const auto& builds = results.environment.builds;
+    if (!builds.contains(arm.name))
+        return arm.path;
+    const std::string parent = parent_arm(results, arm.name);
+    const Build& build = builds.at(arm.name);
+    return parent.empty() || builds.at(parent).version != build.version
+               ? name_build(build)
+               : parent + build.origin.substr(builds.at(parent).origin.size());
+}
+
+std::string describe_length(const Experiment& experiment) {
+    if (experiment.recovery)
+        return ", each a crash after the load and the recovery from it";
+    if (experiment.once)
+        return ", each running the script once on fresh data";
+    std::string text;
+    if (experiment.is_timed())
+        text = fmt::format(" of {} after {} of warm-up", format_duration(experiment.seconds),
+                           format_duration(experiment.warm_up));
+    if (experiment.warm_up_transactions > 0)
+        text += fmt::format(" that follow{} {} transactions", text.empty() ? "" : "s",
+                            experiment.warm_up_transactions);
+    return text;
+}
+
+std::string describe_counting(const Results& results) {
+    const Experiment& experiment = results.experiment;
+    std::set<int64_t> totals;
+    for (const Run& run : results.runs)
+        if (run.figures.contains("counted_transactions") && !experiment.once)
+            totals.insert(std::llround(run.figures.at("counted_transactions")) * run.cell.clients);
+    Strings numbers;
+    for (const int64_t total : totals)
+        numbers.push_back(std::to_string(total));
+    return fmt::format("Instructions in user mode by {}{}, without start-up; autovacuum is off "
+                       "unless set",
+                       experiment.counter == "perf" ? "the CPU's counters" : "callgrind",
+                       numbers.empty() ? "" : " over " + join(numbers, " or ") + " transactions");
 }
 
 std::string describe_storage(const Results& results) {
@@ -51,11 +95,11 @@ std::string describe_load(const Experiment& experiment) {
         text += fmt::format(", beside {} TPC-B clients", experiment.background_clients);
     if (experiment.sync_standby)
         text += ", with a synchronous standby on the same machine";
-    text += fmt::format(". {} interleaved pair{} of {} after {} of warm-up", experiment.pairs,
-                        experiment.pairs == 1 ? "" : "s", format_duration(experiment.seconds),
-                        format_duration(experiment.warm_up));
-    if (experiment.warm_up_transactions > 0)
-        text += fmt::format(" that follows {} transactions", experiment.warm_up_transactions);
+    text += fmt::format(". {} interleaved pair{}{}", experiment.pairs,
+                        experiment.pairs == 1 ? "" : "s", describe_length(experiment));
+    if (experiment.extensions > 0)
+        text += ". Some pairs were added after a look at the results, and the intervals allow for "
+                "that";
     if (experiment.budget > 0)
         text += fmt::format(", and more for unclear cells within {}",
                             format_duration(experiment.budget));
@@ -69,19 +113,48 @@ std::string describe_simulation(const Experiment& experiment) {
                        format_duration(experiment.fsync_delay));
 }
 
+std::string quote_sql(const Experiment& experiment, size_t most_lines) {
+    Strings quoted;
+    const auto quote = [&](const std::string& heading, const std::string& sql) {
+        Strings lines = split(trim(sql), '\n');
+        if (lines.size() > most_lines) {
+            lines[most_lines] =
+                fmt::format("-- {} more lines, which --details shows", lines.size() - most_lines);
+            lines.resize(most_lines + 1);
+        }
+        if (!lines.empty())
+            quoted.push_back("-- " + heading + '\n' + join(lines, "\n"));
+    };
+    const Workload workload = workload_of(experiment);
+    quote("set-up", workload.setup);
+    quote("set-up", experiment.setup);
+    const Strings& more = experiment.more_scripts;
+    for (size_t i = 0; i <= more.size(); i++)
+        quote(fmt::format(
+                  "script, {} protocol{}", experiment.protocol,
+                  more.empty() ? "" : fmt::format(", weight {}", experiment.weight_of_script(i))),
+              i == 0 ? workload.script : more[i - 1]);
+    return join(quoted, "\n");
+}
+
 Section method_section(const Results& results) {
     const Experiment& experiment = results.experiment;
-    const auto& builds = results.environment.builds;
     Section section{
         .paragraphs = {trim(describe_load(experiment) + ' ' + describe_simulation(experiment))}};
     for (const Arm& arm : experiment.arms) {
-        Strings facts = {builds.contains(arm.name) ? name_build(builds.at(arm.name)) : arm.path};
+        Strings facts = {name_arm(results, arm)};
         if (!arm.settings.empty())
             facts.push_back(list_settings(arm.settings));
         section.notes.push_back(fmt::format("Arm {}: {}", arm.name, join(facts, ", ")));
     }
     if (!experiment.settings.empty())
         section.notes.push_back("All arms: " + list_settings(experiment.settings));
+    if (!experiment.variables.empty())
+        section.notes.push_back("Variables: " + list_settings(experiment.variables));
+    for (const auto& [name, sql] : experiment.measures)
+        section.notes.push_back(fmt::format("Measure {}: {}", name, sql));
+    if (experiment.counts_instructions())
+        section.notes.push_back(describe_counting(results));
     if (!experiment.initdb_options.empty())
         section.notes.push_back("initdb " + join(experiment.initdb_options, " "));
     if (!experiment.server_cpus.empty())
@@ -90,6 +163,9 @@ Section method_section(const Results& results) {
         section.notes.push_back("Clients on CPUs " + experiment.client_cpus);
     if (!results.environment.data_file_system.empty())
         section.notes.push_back(describe_storage(results));
+    constexpr size_t lines_for_a_mail = 40;
+    if (!experiment.script.empty() || !experiment.setup.empty())
+        section.verbatim = quote_sql(experiment, lines_for_a_mail);
     return section;
 }
 

@@ -4,21 +4,12 @@
 #include <cmath>
 #include <set>
 
-#include "plan/workload.hpp"
 #include "report/report.hpp"
 #include "support/error.hpp"
 #include "support/units.hpp"
 
 namespace bench {
 namespace {
-
-std::vector<const Run*> runs_of(const Results& results, const Cell& cell, const Arm& arm) {
-    std::vector<const Run*> runs;
-    for (const Run& run : results.runs)
-        if (run.cell == cell && run.arm == arm.name && run.failure.empty())
-            runs.push_back(&run);
-    return runs;
-}
 
 // A row for each cell and arm, which `entries` continues.
 template <typename Function> Table table_by_arm(const Results& results, Function entries) {
@@ -71,10 +62,16 @@ std::string commonest_waits(const std::vector<const Run*>& runs) {
 }
 
 Section wait_section(const Results& results) {
+    if (!results.experiment.is_timed() || results.experiment.recovery)
+        return {};
     Table table = table_by_arm(results, [&](const Cell& cell, const Arm& arm) {
-        return Strings{commonest_waits(runs_of(results, cell, arm))};
+        const std::vector<const Run*> runs = finished_runs(results.runs, cell, arm.name);
+        double samples = 0;
+        for (const Run* run : runs)
+            samples += value_or_zero(run->figures, "wait_samples");
+        return Strings{commonest_waits(runs), samples > 0 ? fmt::format("{:.0f}", samples) : "-"};
     });
-    table.columns.push_back({"share of samples", false});
+    table.columns.insert(table.columns.end(), {{"share of samples", false}, {"samples"}});
     return {.heading = "Wait events", .table = table};
 }
 
@@ -125,8 +122,9 @@ Section timeline_section(const Results& results) {
         const std::string title = describe(experiment, cell);
         Plot plot{Plot::Kind::timeline, {"timeline", title}, title, "seconds", "tps"};
         for (size_t arm = 0; arm < experiment.arms.size(); arm++) {
-            Series series = mean_timeline(runs_of(results, cell, experiment.arms[arm]),
-                                          {experiment.arms[arm].name, arm});
+            Series series =
+                mean_timeline(finished_runs(results.runs, cell, experiment.arms[arm].name),
+                              {experiment.arms[arm].name, arm});
             if (series.points.size() > 1)
                 plot.series.push_back(std::move(series));
         }
@@ -137,19 +135,13 @@ Section timeline_section(const Results& results) {
 }
 
 Section source_section(const Results& results) {
-    const Workload workload = workload_of(results.experiment);
-    Section section{.heading = "Builds, mounts and SQL"};
+    Section section{.heading = "Builds, mounts and SQL",
+                    .verbatim = quote_sql(results.experiment, SIZE_MAX)};
     section.notes = {"Data on " + results.environment.data_file_system,
                      "WAL on " + results.environment.wal_file_system};
     for (const auto& [arm, build] : results.environment.builds)
         section.notes.push_back(fmt::format("Arm {}: build {}, configured with {}", arm,
                                             build.fingerprint, build.configure));
-    for (const std::string& setup : {workload.setup, results.experiment.setup})
-        if (!setup.empty())
-            section.verbatim += "-- set-up\n" + trim(setup) + '\n';
-    if (!workload.script.empty())
-        section.verbatim += fmt::format("-- script, {} protocol\n{}", results.experiment.protocol,
-                                        trim(workload.script));
     return section;
 }
 

@@ -38,6 +38,13 @@ struct Plot {
     std::string y_label;
     Strings categories{}; // of ratios, at x = 0, 1, 2...
     std::vector<Series> series{};
+    int decimals = 2; // of ratios
+};
+
+// A finished drawing, with its title in it.
+struct Picture {
+    Strings name;
+    std::string svg;
 };
 
 // A format shows the parts that are present in this order.
@@ -45,6 +52,7 @@ struct Section {
     std::string heading{};
     Strings paragraphs{};
     std::vector<Plot> plots{};
+    std::vector<Picture> pictures{};
     Table table{};
     Strings notes{};
     std::string verbatim{};

@@ -21,7 +21,8 @@ struct Range {
 
 Range ratio_range(const Plot& plot) {
     // An interval from two or three pairs can be so wide that it would flatten all else.
-    constexpr double reach = 4, least = 1.04, air = 0.05;
+    constexpr double reach = 4, air = 0.05;
+    const double least = plot.decimals > 2 ? 1.004 : 1.04;
     Range range{1 / least, least};
     for (const Series& series : plot.series) {
         for (const Point& point : series.points) {
@@ -43,7 +44,7 @@ std::string ratio_tics(const Range& range) {
     const double high = by_powers ? std::log2(range.high) : range.high;
     double step = std::ceil((high - low) / most);
     if (!by_powers)
-        for (const double finer : {0.5, 0.25, 0.1, 0.05, 0.02})
+        for (const double finer : {0.5, 0.25, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002})
             if ((high - low) / finer <= most)
                 step = finer;
     Strings tics;
@@ -81,7 +82,7 @@ double place_of(const Plot& plot, size_t series, const Point& point) {
 
 // Each ratio in figures, above the plot where no bar can cross it; nothing if they would touch.
 std::string ratio_labels(const Plot& plot) {
-    constexpr double label_width = 27;
+    const double label_width = 13 + 7 * plot.decimals;
     const double distance = plot.series.size() > 1 ? series_distance(plot) : 1;
     if (distance * inner_width / static_cast<double>(plot.categories.size()) < label_width)
         return "";
@@ -90,7 +91,7 @@ std::string ratio_labels(const Plot& plot) {
         for (const Point& point : plot.series[i].points)
             script += fmt::format(
                 "set label '{}' at first {}, graph 1.05 center font ',10.5' tc rgb '{}'\n",
-                format_ratio(point.y), place_of(plot, i, point),
+                format_ratio(point.y, plot.decimals), place_of(plot, i, point),
                 colour_code(plot.series[i].colour));
     return script;
 }

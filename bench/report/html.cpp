@@ -24,6 +24,7 @@ th { border-bottom-color: #555; vertical-align: bottom }
 .plots { display: flex; flex-wrap: wrap; gap: 1rem }
 figure { margin: 0; width: 32rem; max-width: 100% }
 figcaption span { display: inline-block; margin-left: .8rem }
+.picture svg { max-width: 100%; height: auto; margin: .5rem 0 }
 pre { background: #f5f5f5; padding: .7rem; white-space: pre-wrap }
 )";
 
@@ -66,6 +67,8 @@ std::string render_section(const Section& section, int& plots_drawn) {
         inner += render_plot(plot, ++plots_drawn);
     if (!inner.empty())
         html += "<div class=\"plots\">\n" + inner + "</div>\n";
+    for (const Picture& picture : section.pictures)
+        html += "<div class=\"picture\">" + picture.svg + "</div>\n";
     if (!section.table.columns.empty())
         html += render_table(section.table);
     inner.clear();

@@ -29,6 +29,7 @@ std::string to_json_report(const std::vector<ComparedResults>& experiments) {
                       {"experiment", results->experiment},
                       {"environment", results->environment},
                       {"runs", results->runs},
+                      {"profiles", results->profiles},
                       {"comparisons", Json::array()}};
         for (const Comparison& comparison : comparisons)
             entry["comparisons"].push_back(comparison_to_json(comparison));

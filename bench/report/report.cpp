@@ -5,7 +5,9 @@
 #include "plan/workload.hpp"
 #include "report/data.hpp"
 #include "report/svg.hpp"
+#include "stats/schedule.hpp"
 #include "support/error.hpp"
+#include "support/units.hpp"
 
 namespace bench {
 namespace {
@@ -15,20 +17,21 @@ bool has_figure(const Results& results, const std::string& key) {
                        [&](const Run& run) { return figure_of(run, key).has_value(); });
 }
 
-Metric metric_named(const std::string& name) {
-    return name.starts_with("stat_") ? counter_metric(name) : find_metric(name);
+std::vector<Metric> metrics_of(const Results& results, const ReportOptions& options) {
+    const Experiment& experiment = results.experiment;
+    std::vector<Metric> metrics;
+    for (const std::string& name :
+         options.metrics.empty() ? experiment.metric_names() : options.metrics)
+        metrics.push_back(metric_of(experiment, name));
+    return metrics;
 }
 
-std::vector<Metric> metrics_of(const Results& results, const ReportOptions& options) {
-    Strings names = options.metrics;
-    if (names.empty()) {
-        names = results.experiment.more_metrics;
-        names.insert(names.begin(), results.experiment.metric);
-    }
-    std::vector<Metric> metrics;
-    for (const std::string& name : names)
-        metrics.push_back(metric_named(name));
-    return metrics;
+void require_figures(const std::vector<Results>& all, const ReportOptions& options) {
+    for (const std::string& name : options.metrics)
+        if (std::none_of(all.begin(), all.end(), [&](const Results& results) {
+                return has_figure(results, metric_of(results.experiment, name).key);
+            }))
+            fail("no run has the figure {}\n--details shows those that there are.", name);
 }
 
 Strings baselines_of(const Results& results, const ReportOptions& options) {
@@ -42,19 +45,64 @@ Strings baselines_of(const Results& results, const ReportOptions& options) {
     return names.empty() ? Strings{arms.front().name} : names;
 }
 
+// Whether some arm has all the patches of another than the first, and more.
+bool is_series(const Results& results) {
+    const std::vector<Arm>& arms = results.experiment.arms;
+    return std::any_of(arms.begin() + 1, arms.end(), [&](const Arm& arm) {
+        const std::string parent = parent_arm(results, arm.name);
+        return !parent.empty() && parent != arms.front().name;
+    });
+}
+
+Pairing steps_of(const Results& results) {
+    const std::vector<Arm>& arms = results.experiment.arms;
+    Pairing steps;
+    for (size_t i = 1; i < arms.size(); i++) {
+        const std::string parent = parent_arm(results, arms[i].name);
+        steps.emplace_back(arms[i].name, arms[i].name == control_arm ? arms.front().name
+                                         : parent.empty()            ? arms[i - 1].name
+                                                                     : parent);
+    }
+    return steps;
+}
+
+bool shows_steps(const Results& results, const ReportOptions& options) {
+    return options.stepwise || (options.baselines.empty() && is_series(results));
+}
+
+// Causes are sought between neighbours, so that each belongs to one patch.
+Pairing pairing_for_causes(const Results& results, const ReportOptions& options) {
+    if (shows_steps(results, options))
+        return steps_of(results);
+    const std::string baseline = baselines_of(results, options).front();
+    Pairing pairing;
+    for (const Arm& arm : results.experiment.arms)
+        if (arm.name != baseline)
+            pairing.emplace_back(arm.name, baseline);
+    return pairing;
+}
+
+std::vector<Comparison> compare_as_asked(const Results& results, const Metric& metric,
+                                         const ReportOptions& options) {
+    return options.stepwise
+               ? compare_paired(results.experiment, results.runs, metric, steps_of(results))
+               : compare(results.experiment, results.runs, metric, baselines_of(results, options));
+}
+
 std::vector<ComparedResults> compare_all(const std::vector<Results>& all,
                                          const ReportOptions& options) {
     std::vector<ComparedResults> compared;
     for (const Results& results : all) {
         compared.push_back({&results, {}});
-        // A suite's further metrics are columns here, so that a cell and an arm have one row.
-        std::vector<Metric> metrics = metrics_of(results, options);
-        metrics.resize(std::max<size_t>(options.metrics.size(), 1));
-        for (const Metric& metric : metrics)
-            for (Comparison& comparison :
-                 compare(results.experiment, results.runs, metric, baselines_of(results, options)))
+        for (const Metric& metric : metrics_of(results, options)) {
+            // Further metrics are columns here, so that a cell and an arm have one row.
+            if (options.metrics.empty() && metric.name != results.experiment.metric &&
+                is_own_figure(metric.name))
+                continue;
+            for (Comparison& comparison : compare_as_asked(results, metric, options))
                 if (comparison.pairs > 0)
                     compared.back().comparisons.push_back(std::move(comparison));
+        }
     }
     return compared;
 }
@@ -72,12 +120,20 @@ Chapter chapter_of(const Results& results, const ReportOptions& options) {
     };
     add(method_section(results));
     const std::vector<Metric> metrics = metrics_of(results, options);
-    for (const Metric& metric : metrics)
-        if (has_figure(results, metric.key))
+    for (const Metric& metric : metrics) {
+        if (!has_figure(results, metric.key))
+            continue;
+        if (!options.stepwise)
             add(verdict_section(results, metric, baselines_of(results, options)));
+        if (shows_steps(results, options))
+            add(step_section(results, metric, steps_of(results)));
+    }
     if (options.baselines.empty() && !experiment.peers.empty())
         add(verdict_section(results, metrics.front(), experiment.peers));
     add(crossing_section(results));
+    for (Section& section : function_sections(results, pairing_for_causes(results, options)))
+        add(std::move(section));
+    add(profile_section(results, pairing_for_causes(results, options)));
     add(warning_section(results));
     if (options.details || options.format == "html") {
         for (Section& section : detail_sections(results)) {
@@ -104,11 +160,7 @@ Document document_of(const std::vector<Results>& all, const ReportOptions& optio
 } // namespace
 
 std::string render_report(const std::vector<Results>& all, const ReportOptions& options) {
-    for (const std::string& name : options.metrics)
-        if (std::none_of(all.begin(), all.end(), [&](const Results& results) {
-                return has_figure(results, metric_named(name).key);
-            }))
-            fail("no run has the figure {}\n--details shows those that there are.", name);
+    require_figures(all, options);
     if (options.format == "csv")
         return to_csv(compare_all(all, options));
     if (options.format == "json")
@@ -122,6 +174,34 @@ std::string render_report(const std::vector<Results>& all, const ReportOptions& 
     fail("there is no format \"{}\"\nUse mail, markdown, csv, json or html.", options.format);
 }
 
+Strings find_verdicts(const std::vector<Results>& all, const ReportOptions& options,
+                      const std::vector<Verdict>& verdicts) {
+    require_figures(all, options);
+    Strings lines;
+    for (const Results& results : all) {
+        const Experiment& experiment = results.experiment;
+        if (!next_runs(experiment, results.runs).empty())
+            fail("the experiment is incomplete, so it can neither pass nor fail\nFinish it with "
+                 "--resume.");
+        for (const Metric& metric : metrics_of(results, options)) {
+            if (!has_figure(results, metric.key))
+                continue;
+            for (const Comparison& one : compare_as_asked(results, metric, options)) {
+                if (one.pairs < 2)
+                    fail("with fewer than two pairs, nothing can pass or fail\nAdd some with "
+                         "--resume --pairs N.");
+                if (one.arm != control_arm &&
+                    std::find(verdicts.begin(), verdicts.end(), one.verdict) != verdicts.end())
+                    lines.push_back(trim(fmt::format(
+                        "{} {} against {} with {}: {} is {} ({})", results.name, one.arm,
+                        one.baseline, describe(experiment, one.cell), metric.name,
+                        name_of(one.verdict), format_ratio(one.interval.ratio, 4))));
+            }
+        }
+    }
+    return lines;
+}
+
 std::map<std::string, std::string> render_plots(const std::vector<Results>& all,
                                                 ReportOptions options) {
     options.format = "html";
@@ -129,14 +209,17 @@ std::map<std::string, std::string> render_plots(const std::vector<Results>& all,
     for (const Results& results : all) {
         const Experiment& experiment = results.experiment;
         const Chapter chapter = chapter_of(results, options);
-        for (const Section& section : chapter.sections)
+        const std::string& name = results.name.empty() ? experiment.workload : results.name;
+        for (const Section& section : chapter.sections) {
+            for (const Picture& picture : section.pictures)
+                files[svg_file_name(name, picture.name)] = picture.svg;
             for (const Plot& plot : section.plots)
-                files[svg_file_name(results.name.empty() ? experiment.workload : results.name,
-                                    plot)] =
+                files[svg_file_name(name, plot.name)] =
                     to_svg(plot, {.title = chapter.title,
                                   .subject = section.heading,
                                   .caution = describe_simulation(experiment),
                                   .method = describe_load(experiment)});
+        }
     }
     return files;
 }

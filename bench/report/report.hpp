@@ -8,12 +8,18 @@ namespace bench {
 
 struct ReportOptions {
     std::string format = "mail";
-    Strings metrics{};   // empty: each experiment's own
-    Strings baselines{}; // empty: its first arm. Of several, the best in each cell counts.
+    Strings metrics{};     // empty: each experiment's own
+    Strings baselines{};   // empty: its first arm. Of several, the best in each cell counts.
+    bool stepwise = false; // instead of baselines: each arm against the one that it builds on
     bool details = false;
 };
 
 std::string render_report(const std::vector<Results>& all, const ReportOptions& options);
+
+// One line for each comparison that has one of these verdicts, the control's aside. Throws if
+// runs are missing, since then their absence would say nothing.
+Strings find_verdicts(const std::vector<Results>& all, const ReportOptions& options,
+                      const std::vector<Verdict>& verdicts);
 
 // The plots of the HTML page as SVG files, by file name.
 std::map<std::string, std::string> render_plots(const std::vector<Results>& all,
@@ -23,7 +29,12 @@ std::map<std::string, std::string> render_plots(const std::vector<Results>& all,
 std::string describe_load(const Experiment& experiment);
 // Empty if the storage is real.
 std::string describe_simulation(const Experiment& experiment);
+// The set-up and the scripts, each cut to this many lines.
+std::string quote_sql(const Experiment& experiment, size_t most_lines);
 Section verdict_section(const Results& results, const Metric& metric, const Strings& baselines);
+Section step_section(const Results& results, const Metric& metric, const Pairing& steps);
+std::vector<Section> function_sections(const Results& results, const Pairing& pairing);
+Section profile_section(const Results& results, const Pairing& pairing);
 Section crossing_section(const Results& results);
 Section warning_section(const Results& results);
 Section method_section(const Results& results);

@@ -111,9 +111,9 @@ std::string explain_marks(const Plot& plot) {
 
 } // namespace
 
-std::string svg_file_name(const std::string& experiment, const Plot& plot) {
+std::string svg_file_name(const std::string& experiment, const Strings& name) {
     Strings parts = {slug(experiment)};
-    for (const std::string& part : plot.name)
+    for (const std::string& part : name)
         parts.push_back(slug(part));
     std::erase(parts, "");
     return join(parts, "-") + ".svg";

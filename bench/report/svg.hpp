@@ -13,7 +13,7 @@ struct Caption {
 };
 
 // Such as "commit-disk-tps-vs-stock-bytes-16k.svg", whatever characters the names hold.
-std::string svg_file_name(const std::string& experiment, const Plot& plot);
+std::string svg_file_name(const std::string& experiment, const Strings& name);
 std::string to_svg(const Plot& plot, const Caption& caption);
 
 } // namespace bench

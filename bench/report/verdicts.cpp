@@ -11,10 +11,14 @@
 namespace bench {
 namespace {
 
-std::string format_interval(const Interval& interval) {
-    return std::isnan(interval.low)
-               ? "-"
-               : format_ratio(interval.low) + ".." + format_ratio(interval.high);
+int decimals_for(const Experiment& experiment, const Metric& metric) {
+    return metric.name == "instructions" || experiment.margin < 0.01 ? 4 : 2;
+}
+
+std::string format_interval(const Interval& interval, int decimals) {
+    if (std::isnan(interval.low))
+        return "-";
+    return format_ratio(interval.low, decimals) + ".." + format_ratio(interval.high, decimals);
 }
 
 Table verdict_table(const Results& results, const Metric& metric,
@@ -36,6 +40,7 @@ Table verdict_table(const Results& results, const Metric& metric,
         table.rows.push_back(std::move(row));
     };
 
+    const int decimals = decimals_for(experiment, metric);
     Cell previous;
     for (const Comparison& one : comparisons) {
         if (one.cell != previous)
@@ -43,17 +48,18 @@ Table verdict_table(const Results& results, const Metric& metric,
                     {one.baseline, format_number(typical_figure(results.runs, one.cell,
                                                                 one.baseline, metric.key))});
         previous = one.cell;
-        add_row(no_cell,
-                {one.arm,
-                 format_number(typical_figure(results.runs, one.cell, one.arm, metric.key)),
-                 format_ratio(one.interval.ratio), format_interval(one.interval),
-                 name_of(one.verdict), std::to_string(one.pairs)});
+        add_row(
+            no_cell,
+            {one.arm, format_number(typical_figure(results.runs, one.cell, one.arm, metric.key)),
+             format_ratio(one.interval.ratio, decimals), format_interval(one.interval, decimals),
+             name_of(one.verdict), std::to_string(one.pairs)});
     }
     return table;
 }
 
 // The dimension with more values runs along the axis, and the other makes separate plots.
-std::vector<Plot> ratio_plots(const Experiment& experiment, const Strings& name,
+std::vector<Plot> ratio_plots(const Experiment& experiment, const Metric& metric,
+                              const std::string& against,
                               const std::vector<Comparison>& comparisons) {
     const bool by_size = experiment.sizes.size() > experiment.clients.size();
     std::vector<int64_t> along = by_size ? experiment.sizes : experiment.clients;
@@ -62,7 +68,12 @@ std::vector<Plot> ratio_plots(const Experiment& experiment, const Strings& name,
 
     std::vector<Plot> plots;
     for (const int64_t fixed : by_size ? experiment.clients : experiment.sizes) {
-        Plot plot{Plot::Kind::ratios, name, "", by_size ? unit : "clients", "ratio"};
+        Plot plot{Plot::Kind::ratios,
+                  {metric.name, "vs", against},
+                  "",
+                  by_size ? unit : "clients",
+                  "ratio"};
+        plot.decimals = decimals_for(experiment, metric);
         if (by_size)
             plot.title = describe(experiment, {fixed, 0});
         else if (fixed != 0)
@@ -92,19 +103,35 @@ std::vector<Plot> ratio_plots(const Experiment& experiment, const Strings& name,
     return plots;
 }
 
+Section section_of(const Results& results, const Metric& metric,
+                   const std::vector<Comparison>& comparisons, const std::string& against,
+                   const std::string& short_against) {
+    return {.heading = fmt::format("{} against {} ({} is better)", metric.description, against,
+                                   metric.higher_is_better ? "higher" : "lower"),
+            .plots = ratio_plots(results.experiment, metric, short_against, comparisons),
+            .table = verdict_table(results, metric, comparisons)};
+}
+
 } // namespace
 
 Section verdict_section(const Results& results, const Metric& metric, const Strings& baselines) {
-    const std::vector<Comparison> comparisons =
-        compare(results.experiment, results.runs, metric, baselines);
-    const std::string against =
-        baselines.size() == 1 ? baselines.front() : "the best of " + join(baselines, ", ");
-    return {.heading = fmt::format("{} against {} ({} is better)", metric.description, against,
-                                   metric.higher_is_better ? "higher" : "lower"),
-            .plots = ratio_plots(results.experiment,
-                                 {metric.name, "vs", baselines.size() == 1 ? against : "best"},
-                                 comparisons),
-            .table = verdict_table(results, metric, comparisons)};
+    const bool is_single = baselines.size() == 1;
+    return section_of(results, metric, compare(results.experiment, results.runs, metric, baselines),
+                      is_single ? baselines.front() : "the best of " + join(baselines, ", "),
+                      is_single ? baselines.front() : "best");
+}
+
+Section step_section(const Results& results, const Metric& metric, const Pairing& steps) {
+    Section section =
+        section_of(results, metric, compare_paired(results.experiment, results.runs, metric, steps),
+                   "the step before", "step before");
+    std::string row_above = steps.front().second;
+    for (const auto& [arm, baseline] : steps) {
+        if (baseline != row_above)
+            section.notes.push_back(fmt::format("Arm {} is compared with {}.", arm, baseline));
+        row_above = arm;
+    }
+    return section;
 }
 
 Section crossing_section(const Results& results) {
@@ -114,8 +141,9 @@ Section crossing_section(const Results& results) {
     Section section{.heading = fmt::format("Where {} and {} cross", experiment.crossing[0],
                                            experiment.crossing[1])};
     for (const int64_t clients : experiment.clients) {
-        std::vector<Comparison> row = compare(
-            experiment, results.runs, find_metric(experiment.metric), {experiment.crossing[0]});
+        std::vector<Comparison> row =
+            compare(experiment, results.runs, metric_of(experiment, experiment.metric),
+                    {experiment.crossing[0]});
         std::erase_if(row, [&](const Comparison& one) {
             return one.cell.clients != clients || one.arm != experiment.crossing[1];
         });

@@ -7,21 +7,23 @@
 
 namespace bench {
 
-// A field that a later release adds must be read with a default, or the version must rise.
+// A field that a later release adds must get a default in json.cpp, or the version must rise.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Arm, name, path, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cell, clients, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measure, name, sql)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Experiment, title, arms, settings, workload, script, setup,
                                    protocol, clients, sizes, scale, rate, rate_share,
                                    background_clients, pairs, seconds, warm_up,
                                    warm_up_transactions, budget, seed, fsync_delay, sync_standby,
                                    prefill_wal, initdb_options, data_dir, wal_dir, server_cpus,
                                    client_cpus, threads, pgbench, user, metric, more_metrics,
-                                   margin, peers, crossing)
+                                   margin, peers, crossing, more_scripts, weights, variables, once,
+                                   recovery, transactions, extensions, measures, counter, profile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, origin, configure, cflags, fingerprint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, tool, command, date, cpu, cpus, memory, system,
                                    data_file_system, wal_file_system, pgbench, builds, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, cell, arm, round, started, elapsed, failure, figures, waits,
-                                   counters, timeline_step, timeline, warnings)
+                                   counters, timeline_step, timeline, warnings, functions, stacks)
 
 using Json = nlohmann::json;
 

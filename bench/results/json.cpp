@@ -27,6 +27,14 @@ template <typename Function> auto with_plain_errors(Function parse) {
     }
 }
 
+// Release 0.1.0 wrote none of these fields.
+template <typename Value> Value with_later_fields(Json json, const Strings& names) {
+    static const Json defaults = Value();
+    for (const std::string& name : names)
+        json.emplace(name, defaults.at(name));
+    return json.get<Value>();
+}
+
 std::string checksummed(std::string_view run) {
     return fmt::format(R"({{"crc32":"{:08x}","run":{}}})", crc32(run), run);
 }
@@ -44,7 +52,10 @@ Results plan_from_json(const std::string& text) {
     return with_plain_errors([&] {
         const Json json = parse_document(text, "plan");
         return Results{"",
-                       json.at("experiment").get<Experiment>(),
+                       with_later_fields<Experiment>(
+                           json.at("experiment"),
+                           {"more_scripts", "weights", "variables", "once", "recovery",
+                            "transactions", "extensions", "measures", "counter", "profile"}),
                        json.at("environment").get<Environment>(),
                        {}};
     });
@@ -57,7 +68,9 @@ Run run_from_json(const std::string& line) {
     const std::string run = line.size() > frame ? line.substr(frame - 1, line.size() - frame) : "";
     if (checksummed(run) != line)
         fail("its checksum is missing or wrong");
-    return with_plain_errors([&] { return Json::parse(run).get<Run>(); });
+    return with_plain_errors([&] {
+        return with_later_fields<Run>(Json::parse(run), {"functions", "stacks"});
+    });
 }
 
 std::string suite_to_json(const Strings& experiment_names) {

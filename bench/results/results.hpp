@@ -7,6 +7,10 @@ namespace bench {
 
 using Figures = std::map<std::string, double>;
 
+double sum_of(const Figures& figures);
+double value_or_zero(const Figures& figures, const std::string& key);
+void scale(Figures& figures, double factor);
+
 // One arm on one fresh cluster.  The runs of a cell with the same round are paired.
 struct Run {
     Cell cell;
@@ -21,7 +25,13 @@ struct Run {
     double timeline_step = 0;
     std::vector<double> timeline{}; // transactions a second in each step
     Strings warnings{};
+    Figures functions{}; // each one's own instructions a transaction
+    Figures stacks{};    // of a profile: microseconds a transaction, by "caller;callee"
 };
+
+// Those that did not fail.
+std::vector<const Run*> finished_runs(const std::vector<Run>& runs, const Cell& cell,
+                                      const std::string& arm);
 
 struct Build {
     std::string version;
@@ -58,6 +68,10 @@ struct Results {
     Experiment experiment;
     Environment environment;
     std::vector<Run> runs;
+    std::vector<Run> profiles{}; // never compared, since profiling disturbs a run
 };
+
+// The arm that was built from this one's source with fewer of its patches; otherwise empty.
+std::string parent_arm(const Results& results, const std::string& arm);
 
 } // namespace bench

@@ -16,6 +16,7 @@ namespace {
 
 constexpr const char* plan_file = "/plan.json";
 constexpr const char* runs_file = "/runs.jsonl";
+constexpr const char* profiles_file = "/profiles.jsonl";
 constexpr const char* suite_file = "/suite.json";
 constexpr const char* temporary_file = "/temporary-folders";
 
@@ -65,14 +66,47 @@ std::vector<Run> load_runs(const std::string& path, const Experiment& experiment
     return runs;
 }
 
+bool has_whole_pair(const Results& results) {
+    std::map<std::pair<Cell, int>, size_t> arms_done;
+    return std::any_of(results.runs.begin(), results.runs.end(), [&](const Run& run) {
+        return run.failure.empty() &&
+               ++arms_done[{run.cell, run.round}] == results.experiment.arms.size();
+    });
+}
+
+void append_line(const std::string& path, const Run& run) {
+    const Descriptor file(path, O_WRONLY | O_APPEND | O_CREAT);
+    const off_t size = lseek(file.get(), 0, SEEK_END);
+    try {
+        write_all(file.get(), run_to_json(run) + '\n', path);
+        if (fdatasync(file.get()) != 0)
+            fail_with_errno("could not write \"{}\"", path);
+    } catch (const Error&) {
+        std::ignore = ftruncate(file.get(), size);
+        throw;
+    }
+}
+
 } // namespace
 
 bool holds_experiment(const std::string& folder) { return exists(folder + plan_file); }
 
 bool holds_suite(const std::string& folder) { return exists(folder + suite_file); }
 
+bool is_false_start(const std::string& folder) {
+    try {
+        const std::vector<Results> all = load_results(folder);
+        return all.size() == 1 && !all[0].runs.empty() && !all[0].runs.back().failure.empty() &&
+               !has_whole_pair(all[0]);
+    } catch (const Error&) {
+        // What cannot be read may still be dear to someone.
+        return false;
+    }
+}
+
 void require_unused(const std::string& folder) {
-    if (exists(folder) && (!is_folder(folder) || !list_folder(folder).empty()))
+    if (exists(folder) && (!is_folder(folder) || !list_folder(folder).empty()) &&
+        !is_false_start(folder))
         fail("\"{}\" is already in use, and is never overwritten\nName a new folder with --out{}.",
              folder,
              holds_experiment(folder) || holds_suite(folder) ? ", or add --resume to continue there"
@@ -86,6 +120,8 @@ Results load_experiment(const std::string& folder, TornLine torn_line) {
              folder);
     Results results = load_plan(folder + plan_file);
     results.runs = load_runs(folder + runs_file, results.experiment, torn_line);
+    if (exists(folder + profiles_file))
+        results.profiles = load_runs(folder + profiles_file, results.experiment, torn_line);
     return results;
 }
 
@@ -105,6 +141,11 @@ std::vector<Results> load_results(const std::string& folder) {
 
 void start_suite(const std::string& folder, const Strings& experiment_names) {
     require_unused(folder);
+    if (is_false_start(folder)) {
+        const std::string failed = folder + '/' + load_results(folder).front().name;
+        remove_tree(failed + plan_file);
+        remove_tree(failed + runs_file);
+    }
     make_folders(folder);
     write_file_durably(folder + suite_file, suite_to_json(experiment_names));
 }
@@ -129,9 +170,10 @@ ResultWriter::~ResultWriter() { remove_tree(folder_ + temporary_file); }
 
 void ResultWriter::start(const Experiment& experiment, const Environment& environment) {
     require_unused(folder_);
+    remove_tree(folder_ + suite_file);
     write_file(folder_ + runs_file, "");
     try {
-        write_file_durably(folder_ + plan_file, plan_to_json(experiment, environment));
+        replace_plan(experiment, environment);
     } catch (const Error&) {
         remove_tree(folder_ + runs_file);
         throw;
@@ -140,9 +182,10 @@ void ResultWriter::start(const Experiment& experiment, const Environment& enviro
 
 Results ResultWriter::resume() {
     Results results = load_experiment(folder_, TornLine::ignore);
-    const std::string runs = folder_ + runs_file;
-    if (truncate(runs.c_str(), static_cast<off_t>(bytes_in_whole_lines(read_file(runs)))) != 0)
-        fail_with_errno("could not repair \"{}\"", runs);
+    for (const std::string& path : {folder_ + runs_file, folder_ + profiles_file})
+        if (exists(path) &&
+            truncate(path.c_str(), static_cast<off_t>(bytes_in_whole_lines(read_file(path)))) != 0)
+            fail_with_errno("could not repair \"{}\"", path);
 
     // A folder that is still in use, by the original of a copied result folder, is locked.
     for (const std::string& path :
@@ -157,18 +200,12 @@ void ResultWriter::note_temporary_folders(const Strings& paths) {
     write_file(folder_ + temporary_file, join(paths, "\n"));
 }
 
-void ResultWriter::append(const Run& run) {
-    const std::string path = folder_ + runs_file;
-    const Descriptor file(path, O_WRONLY | O_APPEND);
-    const off_t size = lseek(file.get(), 0, SEEK_END);
-    try {
-        write_all(file.get(), run_to_json(run) + '\n', path);
-        if (fdatasync(file.get()) != 0)
-            fail_with_errno("could not write \"{}\"", path);
-    } catch (const Error&) {
-        std::ignore = ftruncate(file.get(), size);
-        throw;
-    }
+void ResultWriter::replace_plan(const Experiment& experiment, const Environment& environment) {
+    write_file_durably(folder_ + plan_file, plan_to_json(experiment, environment));
 }
+
+void ResultWriter::append(const Run& run) { append_line(folder_ + runs_file, run); }
+
+void ResultWriter::append_profile(const Run& run) { append_line(folder_ + profiles_file, run); }
 
 } // namespace bench

@@ -8,6 +8,8 @@ namespace bench {
 
 bool holds_experiment(const std::string& folder);
 bool holds_suite(const std::string& folder);
+// An experiment or a suite that failed before it had one whole pair. It may be replaced.
+bool is_false_start(const std::string& folder);
 void require_unused(const std::string& folder);
 
 enum class TornLine { refuse, ignore };
@@ -29,8 +31,11 @@ public:
     void start(const Experiment& experiment, const Environment& environment);
     // Also clears away what a crash left: half a line, and temporary folders.
     Results resume();
+    // For pairs or profiles that are added.
+    void replace_plan(const Experiment& experiment, const Environment& environment);
     void note_temporary_folders(const Strings& paths);
     void append(const Run& run);
+    void append_profile(const Run& run);
 
 private:
     std::string folder_;

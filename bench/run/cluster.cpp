@@ -127,36 +127,35 @@ int64_t connections_needed(const Experiment& experiment) {
            experiment.background_clients + spare;
 }
 
-Cluster::Cluster(const Experiment& experiment, const Arm& arm, const Site& site)
-    : data_(site.data.path()), wal_(site.wal.path()) {
+Cluster::Cluster(const Experiment& experiment, const Arm& arm, const Site& site,
+                 const Settings& defaults)
+    : workspace_(site.workspace), postgres_(postgres_command(experiment, arm, workspace_)),
+      settings_(experiment.settings_of(arm)), data_(site.data.path()), wal_(site.wal.path()) {
     constexpr int64_t stock_connections = 100;
-    Settings settings = experiment.settings_of(arm);
-    settings.emplace("max_connections",
-                     std::to_string(std::max(stock_connections, connections_needed(experiment))));
+    settings_.insert(defaults.begin(), defaults.end());
+    settings_.emplace("max_connections",
+                      std::to_string(std::max(stock_connections, connections_needed(experiment))));
 
-    const std::string original = template_cluster(experiment, arm, site.workspace);
+    const std::string original = template_cluster(experiment, arm, workspace_);
     copy_cluster(original, data_.path() + "/primary", wal_.path() + "/primary");
-    if (recycles_wal(settings))
+    if (recycles_wal(settings_))
         prefill_wal(wal_.path() + "/primary", experiment.prefill_wal);
     if (experiment.sync_standby) {
         copy_cluster(original, data_.path() + "/standby", wal_.path() + "/standby");
         write_file(data_.path() + "/standby/standby.signal", "");
-        settings.emplace("synchronous_standby_names", "*");
+        settings_.emplace("synchronous_standby_names", "*");
     }
-    // Otherwise the copy would be written back during the run.
-    for (const TemporaryFolder* folder : {&data_, &wal_}) {
-        give_tree(folder->path(), site.workspace.user());
-        sync_file_system(folder->path());
-    }
+    give_tree(data_.path(), workspace_.user());
+    give_tree(wal_.path(), workspace_.user());
 
-    const Command postgres = postgres_command(experiment, arm, site.workspace);
-    primary_.emplace(site.workspace, postgres, data_.path() + "/primary", settings);
+    start();
     if (!experiment.sync_standby)
         return;
+    Settings settings = settings_;
     settings["primary_conninfo"] =
         fmt::format("host={} port={} user={} application_name=standby", primary_->socket_folder(),
                     cluster_port, cluster_role);
-    standby_.emplace(site.workspace, postgres, data_.path() + "/standby", settings);
+    standby_.emplace(workspace_, postgres_, data_.path() + "/standby", settings);
 
     // A standby becomes synchronous once it has reported a flush, so it needs WAL to flush.
     Connection connection(primary_->socket_folder());
@@ -172,8 +171,25 @@ Cluster::Cluster(const Experiment& experiment, const Arm& arm, const Site& site)
     }
 }
 
+void Cluster::start(const std::function<void(Command&)>& adjust) {
+    // Otherwise earlier writes would be written back during the run.
+    sync_file_system(data_.path());
+    sync_file_system(wal_.path());
+    Command postgres = postgres_;
+    if (adjust)
+        adjust(postgres);
+    primary_.emplace(workspace_, postgres, data_.path() + "/primary", settings_);
+}
+
+void Cluster::stop(Stop how) {
+    if (how == Stop::cleanly)
+        primary_->shut_down();
+    primary_.reset();
+}
+
 void Cluster::require_alive(double patience) {
-    primary_->require_alive(patience);
+    if (primary_)
+        primary_->require_alive(patience);
     try {
         if (standby_)
             standby_->require_alive();

@@ -18,15 +18,26 @@ struct Site {
 std::string template_cluster(const Experiment& experiment, const Arm& arm, Workspace& workspace);
 int64_t connections_needed(const Experiment& experiment);
 
+enum class Stop { cleanly, crash };
+
 class Cluster {
 public:
-    Cluster(const Experiment& experiment, const Arm& arm, const Site& site);
+    // The experiment's settings override the defaults.
+    Cluster(const Experiment& experiment, const Arm& arm, const Site& site,
+            const Settings& defaults);
 
     Server& primary() { return *primary_; }
     std::optional<Server>& standby() { return standby_; }
     void require_alive(double patience = 0);
 
+    // Of the primary. `adjust` may change its command.
+    void stop(Stop how);
+    void start(const std::function<void(Command&)>& adjust = {});
+
 private:
+    Workspace& workspace_;
+    Command postgres_;
+    Settings settings_;
     TemporaryFolder data_;
     TemporaryFolder wal_;
     std::optional<Server> primary_;

@@ -50,19 +50,58 @@ void record_usage(Run& run, const Snapshot& before, const Snapshot& after) {
          {"tool_cores", growth(&Snapshot::tool_cpu) / seconds},
          {"other_cores", std::max(growth(&Snapshot::machine_cpu) - ours, 0.0) / seconds}});
     for (const auto& [name, value] : after.counters)
-        run.counters[name] =
-            (value - (before.counters.contains(name) ? before.counters.at(name) : 0)) / count;
+        run.counters[name] = (value - value_or_zero(before.counters, name)) / count;
+
+    // The machine's CPU time comes in ticks of 10 ms.
+    const auto cores = static_cast<double>(usable_cpus().size());
+    if (seconds > 0.1 && run.figures.at("other_cores") > std::max(0.3, 0.1 * cores))
+        run.warnings.emplace_back("The machine was busy with other work.");
 }
 
-void add_warnings(Run& run, const Experiment& experiment, double rate, int client_threads) {
+// On a busy machine, samples overstate waiting in two ways. The sampling backend gets a CPU just
+// when a measured one gives it up, and a backend that has been woken shows its wait event until it
+// gets one. The kernel knows how long they really slept, and what exceeds that is no wait.
+void record_waits(Run& run, const Figures& samples, double asleep) {
+    const double count = sum_of(samples);
+    run.figures["wait_samples"] = count;
+    run.waits = samples;
+    scale(run.waits, 1 / count);
+
+    // I/O from the OS cache is a wait event during which the backend runs.
+    Figures sleeps = run.waits;
+    std::erase_if(sleeps, [](const auto& entry) {
+        return entry.first == no_wait || entry.first.starts_with("IO:");
+    });
+    const double sampled = sum_of(sleeps);
+    const double excess = sampled - std::max(asleep, 0.0);
+    if (excess <= 0)
+        return;
+    for (const auto& [event, share] : sleeps)
+        run.waits[event] -= excess * share / sampled;
+    run.waits[no_wait] += excess;
+}
+
+void warn_of_used_up_work(Run& run, double first_latency_us, double wal_bytes_of_warm_up) {
+    constexpr double much_more = 20, cold_caches_ms = 30, much_wal = 100e3;
+    const Figures& figures = run.figures;
+    const bool first_was_slow =
+        std::isfinite(first_latency_us) &&
+        first_latency_us / 1e3 > std::max(much_more * figures.at("p99_ms"), cold_caches_ms);
+    const bool wal_dried_up =
+        wal_bytes_of_warm_up >
+        std::max(much_more * figures.at("wal_bytes") * figures.at("transactions"), much_wal);
+    if (first_was_slow || wal_dried_up)
+        run.warnings.emplace_back("The first transactions did far more work than the measured "
+                                  "ones. To time work that happens once, use --once.");
+}
+
+void warn_of_load(Run& run, const Experiment& experiment, double rate, int client_threads) {
     const Figures& figures = run.figures;
     const double count = figures.at("transactions");
     const auto cores = static_cast<double>(usable_cpus().size());
     const double client = figures.at("client_cores");
     const double server = figures.at("server_cores");
 
-    if (figures.at("other_cores") > std::max(0.3, 0.1 * cores))
-        run.warnings.emplace_back("The machine was busy with other work.");
     if (client > 0.9 * client_threads || (client > server && client + server > 0.9 * cores))
         run.warnings.emplace_back(
             "pgbench was the bottleneck, which hides differences between servers.");

@@ -4,7 +4,6 @@
 #include <array>
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/error.hpp"
@@ -42,10 +41,7 @@ Load::Load(const Experiment& experiment, const LoadPlan& plan, const Server& ser
     constexpr int pipe_bytes = 1 << 20;
     const int64_t threads = thread_count(experiment, plan.clients);
     for (int64_t thread = 0; thread < threads; thread++) {
-        const std::string path = pipe_path(folder_.path(), thread);
-        if (mkfifo(path.c_str(), S_IRUSR | S_IWUSR) != 0)
-            fail_with_errno("could not create \"{}\"", path);
-        pipes_.push_back({Descriptor(path, O_RDONLY | O_NONBLOCK), ""});
+        pipes_.push_back({make_fifo(pipe_path(folder_.path(), thread), O_RDONLY), ""});
         fcntl(pipes_.back().descriptor.get(), F_SETPIPE_SZ, pipe_bytes);
     }
 

@@ -7,8 +7,10 @@
 
 #include "arms/installation.hpp"
 #include "run/cluster.hpp"
+#include "run/perf.hpp"
 #include "support/error.hpp"
 #include "support/proc.hpp"
+#include "support/programs.hpp"
 #include "support/units.hpp"
 
 namespace bench {
@@ -96,6 +98,18 @@ std::string choose_pgbench(const Experiment& experiment) {
     fail("no arm has a bin/pgbench\nName one with --pgbench.");
 }
 
+std::string choose_counter(const std::string& wanted) {
+    if (wanted != "callgrind" && has_instruction_counter())
+        return "perf";
+    if (wanted == "perf") {
+        require_program("perf");
+        fail("perf cannot count instructions here\nMany virtual machines have no counters, and "
+             "kernel.perf_event_paranoid may forbid them. Use --counter callgrind.");
+    }
+    require_program("valgrind");
+    return "callgrind";
+}
+
 } // namespace
 
 void fit_to_machine(Experiment& experiment) {
@@ -108,6 +122,10 @@ void fit_to_machine(Experiment& experiment) {
     check_cpus(experiment.server_cpus);
     check_cpus(experiment.client_cpus);
     check_limits(experiment);
+    if (experiment.counts_instructions())
+        experiment.counter = choose_counter(experiment.counter);
+    if (experiment.profile)
+        require_profiler();
 }
 
 } // namespace bench

@@ -5,8 +5,8 @@
 
 namespace bench {
 
-// Resolves the experiment's paths and picks its pgbench. Throws if the machine cannot run it,
-// naming what is missing or the limit that stops it.
+// Resolves the experiment's paths and picks its pgbench and counter. Throws if the machine cannot
+// run it, naming what is missing or the limit that stops it.
 void fit_to_machine(Experiment& experiment);
 
 } // namespace bench

@@ -1,5 +1,7 @@
 #include "run/monitor.hpp"
 
+#include <cmath>
+
 #include "support/error.hpp"
 
 namespace bench {
@@ -69,6 +71,24 @@ int64_t Monitor::clients() {
                            "'client backend' AND pid <> pg_backend_pid()"));
 }
 
+std::vector<pid_t> Monitor::measured_backends() {
+    std::vector<pid_t> pids;
+    for (const Strings& row : connection_.rows(
+             fmt::format("SELECT pid FROM pg_stat_get_activity(NULL) WHERE application_name = '{}' "
+                         "AND backend_type = 'client backend'",
+                         measured_clients)))
+        pids.push_back(std::stoi(row.at(0)));
+    return pids;
+}
+
+double Monitor::redo_position() {
+    return connection_.number("SELECT redo_lsn - '0/0' FROM pg_control_checkpoint()");
+}
+
+void Monitor::flush_wal() {
+    connection_.rows("SET synchronous_commit = on; SELECT pg_logical_emit_message(true, '', '')");
+}
+
 double Monitor::wal_position() {
     return connection_.number("SELECT pg_current_wal_insert_lsn() - '0/0'");
 }
@@ -85,23 +105,27 @@ Figures Monitor::counters() {
     return counters_query_.empty() ? Figures() : to_figures(connection_.rows(counters_query_));
 }
 
-void Monitor::sample_waits() {
-    const std::string query =
-        fmt::format("SELECT coalesce(wait_event_type || ':' || wait_event, 'none'), count(*) FROM "
-                    "pg_stat_get_activity(NULL) WHERE application_name = '{}' GROUP BY 1",
-                    measured_clients);
-    for (const auto& [event, samples] : to_figures(connection_.rows(query)))
-        wait_samples_[event] += samples;
+double Monitor::measure(const std::string& name, const std::string& sql) {
+    const std::vector<Strings> rows = connection_.rows(sql);
+    if (rows.size() != 1 || rows[0].size() != 1)
+        fail("the measure {} gives {} rows of {} columns\nIt must give one number.", name,
+             rows.size(), rows.empty() ? 0 : rows[0].size());
+    const std::string& text = rows[0][0];
+    char* rest = nullptr;
+    const double number = std::strtod(text.c_str(), &rest);
+    if (text.empty() || *rest != '\0' || !std::isfinite(number))
+        fail("the measure {} gives {}\nIt must give a plain number, without a unit.", name,
+             text.empty() ? "NULL" : '"' + text + '"');
+    return number;
 }
 
-Figures Monitor::wait_shares() const {
-    double total = 0;
-    for (const auto& [event, samples] : wait_samples_)
-        total += samples;
-    Figures shares = wait_samples_;
-    for (auto& [event, samples] : shares)
-        samples /= total;
-    return shares;
+void Monitor::sample_waits() {
+    const std::string query =
+        fmt::format("SELECT coalesce(wait_event_type || ':' || wait_event, '{}'), count(*) FROM "
+                    "pg_stat_get_activity(NULL) WHERE application_name = '{}' GROUP BY 1",
+                    no_wait, measured_clients);
+    for (const auto& [event, samples] : to_figures(connection_.rows(query)))
+        wait_samples_[event] += samples;
 }
 
 } // namespace bench

@@ -8,6 +8,7 @@ namespace bench {
 
 constexpr const char* measured_clients = "measured";
 constexpr const char* background_clients = "background";
+constexpr const char* no_wait = "none";
 
 class Monitor {
 public:
@@ -19,14 +20,20 @@ public:
 
     // Backends of other clients than this one.
     int64_t clients();
+    std::vector<pid_t> measured_backends();
     double wal_position();
+    // Where crash recovery would begin.
+    double redo_position();
+    void flush_wal();
     // Backends report it late, so it is exact only when they have gone.
     std::optional<double> wal_fsyncs();
     // Each numeric column of the waltune.stat_* views.
     Figures counters();
+    // Throws unless the user's query gives one number.
+    double measure(const std::string& name, const std::string& sql);
 
     void sample_waits();
-    Figures wait_shares() const;
+    const Figures& wait_samples() const { return wait_samples_; }
 
 private:
     Connection connection_;

@@ -14,6 +14,7 @@ public:
     // The length of the experiments that will follow the present one.
     void set_seconds_later(double seconds) { seconds_later_ = seconds; }
     void begin_run(const Experiment& experiment, const std::vector<Run>& runs, const Slot& slot);
+    void begin_profile(const Experiment& experiment, const Run& run, size_t left);
     void tick();
     void end_run(const std::string& outcome);
 

@@ -4,18 +4,17 @@
 #include <set>
 
 #include "plan/metric.hpp"
-#include "results/json.hpp"
 #include "results/store.hpp"
+#include "run/counting.hpp"
 #include "run/environment.hpp"
 #include "run/measurement.hpp"
+#include "stats/comparison.hpp"
 #include "support/clock.hpp"
 #include "support/error.hpp"
 #include "support/units.hpp"
 
 namespace bench {
 namespace {
-
-bool continues(const Job& job) { return job.resume && holds_experiment(job.folder); }
 
 void require_same_conditions(const Environment& before, const Environment& now) {
     for (const auto& [arm, build] : now.builds)
@@ -29,6 +28,15 @@ void require_same_conditions(const Environment& before, const Environment& now) 
              before.cpus, before.cpu);
 }
 
+std::vector<Run> missing_profiles(const Experiment& experiment, const std::vector<Run>& profiles) {
+    std::vector<Run> missing;
+    for (const Cell& cell : experiment.cells())
+        for (const Arm& arm : experiment.arms)
+            if (experiment.profile && finished_runs(profiles, cell, arm.name).empty())
+                missing.push_back({.cell = cell, .arm = arm.name});
+    return missing;
+}
+
 // Only what the schedule needs stays in memory.
 Run summary_of(const Run& run, const Experiment& experiment) {
     Run summary{.cell = run.cell,
@@ -36,7 +44,8 @@ Run summary_of(const Run& run, const Experiment& experiment) {
                 .round = run.round,
                 .elapsed = run.elapsed,
                 .failure = run.failure};
-    for (const std::string& key : {find_metric(experiment.metric).key, std::string("rate")})
+    for (const std::string& key :
+         Strings{metric_of(experiment, experiment.metric).key, "rate", "counted_transactions"})
         if (run.figures.contains(key))
             summary.figures[key] = run.figures.at(key);
     return summary;
@@ -59,9 +68,16 @@ public:
                 run_one(slot);
     }
 
+    void profile(std::vector<Run> profiles);
+
 private:
     void run_one(const Slot& slot);
-    double rate_in(const Cell& cell);
+    void fill(Run& run);
+    Pace pace_in(const Cell& cell);
+    Figures try_baseline(const Cell& cell, double seconds, double warm_up);
+    void pass_over(Run& run, Pass pass, const Pace& pace, const Experiment& experiment) {
+        measure(run, pass, pace, experiment, site_, [&] { progress_.tick(); });
+    }
 
     const Experiment& experiment_;
     ResultWriter& writer_;
@@ -71,15 +87,59 @@ private:
     std::set<std::string> warned_;
 };
 
-double Runner::rate_in(const Cell& cell) {
-    if (experiment_.rate_share <= 0)
-        return experiment_.rate;
-    for (const Run& run : runs_)
-        if (run.cell == cell && run.figures.contains("rate"))
-            return run.figures.at("rate");
+Figures Runner::try_baseline(const Cell& cell, double seconds, double warm_up) {
+    Experiment trial = experiment_;
+    trial.seconds = seconds;
+    trial.warm_up = warm_up;
     Run flat_out{.cell = cell, .arm = experiment_.arms.front().name};
-    measure(flat_out, experiment_, 0, site_, [&] { progress_.tick(); });
-    return experiment_.rate_share * flat_out.figures.at("tps");
+    pass_over(flat_out, Pass::time, {}, trial);
+    return flat_out.figures;
+}
+
+Pace Runner::pace_in(const Cell& cell) {
+    for (const Run& run : runs_)
+        if (run.cell == cell)
+            return {value_or_zero(run.figures, "rate"),
+                    static_cast<int64_t>(value_or_zero(run.figures, "counted_transactions"))};
+    Pace pace{experiment_.rate, experiment_.once ? 1 : experiment_.transactions};
+    if (experiment_.rate_share > 0)
+        pace.rate = experiment_.rate_share *
+                    try_baseline(cell, experiment_.seconds, experiment_.warm_up).at("tps");
+    if (experiment_.counts_instructions() && pace.transactions == 0)
+        pace.transactions =
+            transactions_to_count(experiment_, cell, try_baseline(cell, 0.2, 0).at("cpu_us"));
+    return pace;
+}
+
+void Runner::fill(Run& run) {
+    const Pace pace = pace_in(run.cell);
+    if (experiment_.is_timed())
+        pass_over(run, Pass::time, pace, experiment_);
+    // Last, so that the measures are those after a fixed number of transactions.
+    if (experiment_.counts_instructions())
+        pass_over(run, Pass::count, pace, experiment_);
+    for (const std::string& name : experiment_.metric_names()) {
+        if (figure_of(run, metric_of(experiment_, name).key))
+            continue;
+        if (name == experiment_.metric)
+            fail("a run of this kind has no figure {}\nChoose another --metric.", name);
+        run.warnings.push_back(fmt::format("The figure {} was not collected.", name));
+    }
+}
+
+void Runner::profile(std::vector<Run> profiles) {
+    for (size_t done = 0; done < profiles.size(); done++) {
+        Run run = std::move(profiles[done]);
+        progress_.begin_profile(experiment_, run, profiles.size() - done);
+        run.started = unix_time();
+        pass_over(run, Pass::profile, pace_in(run.cell), experiment_);
+        end_orphans();
+        run.elapsed = unix_time() - run.started;
+        writer_.append_profile(run);
+        progress_.end_run(fmt::format("{} stacks", run.stacks.size()));
+        if (run.stacks.empty())
+            progress_.say("warning: The server was too seldom on a CPU for a profile.");
+    }
 }
 
 void Runner::run_one(const Slot& slot) {
@@ -91,7 +151,7 @@ void Runner::run_one(const Slot& slot) {
                     .started = unix_time()};
     Run run = blank;
     try {
-        measure(run, experiment_, rate_in(slot.cell), site_, [&] { progress_.tick(); });
+        fill(run);
     } catch (const Error& error) {
         check_for_interrupt();
         run = blank;
@@ -103,7 +163,7 @@ void Runner::run_one(const Slot& slot) {
     if (!run.failure.empty())
         fail("arm \"{}\" with {}: {}", run.arm, describe(experiment_, run.cell), run.failure);
 
-    const Metric& metric = find_metric(experiment_.metric);
+    const Metric metric = metric_of(experiment_, experiment_.metric);
     progress_.end_run(fmt::format("{} {}", format_number(run.figures[metric.key]), metric.heading));
     for (const std::string& warning : run.warnings)
         if (warned_.insert(warning).second)
@@ -112,19 +172,6 @@ void Runner::run_one(const Slot& slot) {
 }
 
 } // namespace
-
-std::vector<Run> check_job(const Job& job) {
-    if (!continues(job)) {
-        require_unused(job.folder);
-        return {};
-    }
-    Results stored = load_experiment(job.folder, TornLine::ignore);
-    const Strings changed = differences(stored.experiment, job.experiment);
-    if (!changed.empty())
-        fail("\"{}\" holds another experiment, which differs in: {}\nIt was begun with: {}",
-             job.folder, join(changed, ", "), stored.environment.command);
-    return std::move(stored.runs);
-}
 
 void carry_out(const Job& job, const std::string& command_line, Workspace& workspace,
                Progress& progress) {
@@ -135,20 +182,26 @@ void carry_out(const Job& job, const std::string& command_line, Workspace& works
         progress.say("warning: " + warning);
 
     ResultWriter writer(job.folder);
-    Results earlier = continues(job) ? writer.resume() : Results();
-    if (continues(job) && next_runs(experiment, earlier.runs).empty())
+    Results earlier = job.continues ? writer.resume() : Results();
+    std::vector<Run> profiles = missing_profiles(experiment, earlier.profiles);
+    if (job.continues && next_runs(experiment, earlier.runs).empty() && profiles.empty())
         return;
     for (const Arm& arm : experiment.arms)
         template_cluster(experiment, arm, workspace);
-    if (continues(job))
+    if (job.continues)
         require_same_conditions(earlier.environment, environment);
     else
         writer.start(experiment, environment);
+    if (job.continues && experiment != earlier.experiment) {
+        earlier.environment.command += '\n' + command_line;
+        writer.replace_plan(experiment, earlier.environment);
+    }
     writer.note_temporary_folders({workspace.path(), site.data.path(), site.wal.path()});
 
     Runner runner(experiment, earlier.runs, writer, site, progress);
     earlier = {};
     runner.run_all();
+    runner.profile(std::move(profiles));
 }
 
 } // namespace bench

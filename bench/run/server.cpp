@@ -6,7 +6,8 @@
 namespace bench {
 namespace {
 
-constexpr double seconds_to_start = 300;
+// Crash recovery under callgrind is slow.
+constexpr double most_seconds_to_start = 3600;
 
 std::string configuration(const Settings& settings) {
     std::string text = "\n";
@@ -58,12 +59,13 @@ Server::Server(Workspace& workspace, Command postgres, const std::string& data_f
     postgres.arguments.insert(postgres.arguments.end(), {"-D", data_folder});
     postgres.stop_signal = SIGQUIT;
     process_.emplace(postgres);
-    const double deadline = monotonic_time() + seconds_to_start;
+    const double start = monotonic_time();
     while (!accepts_connections(data_folder)) {
-        if (!process_->running() || monotonic_time() > deadline)
+        if (!process_->running() || monotonic_time() > start + most_seconds_to_start)
             fail("the server did not start\n{}", account_of_death(log()));
-        pause_for(0.005);
+        pause_for(0.002);
     }
+    seconds_to_start_ = monotonic_time() - start;
 }
 
 Command Server::client_command(const std::string& program) const {

@@ -14,6 +14,7 @@ public:
 
     pid_t pid() const { return process_->pid(); }
     const std::string& socket_folder() const { return sockets_.path(); }
+    double seconds_to_start() const { return seconds_to_start_; }
     // A client program's command line for this server; its arguments may follow.
     Command client_command(const std::string& program) const;
     std::string log() const { return process_->output(); }
@@ -25,6 +26,7 @@ public:
 private:
     TemporaryFolder sockets_;
     std::optional<Process> process_;
+    double seconds_to_start_ = 0;
 };
 
 } // namespace bench

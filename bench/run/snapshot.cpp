@@ -16,15 +16,22 @@ double cpu_of_family(pid_t parent, const std::map<pid_t, ContextSwitches>& child
 
 } // namespace
 
-Snapshot take_snapshot(Cluster& cluster, Monitor& monitor, const Load& load,
-                       const std::optional<Load>& background) {
+Snapshot snapshot_without_server() {
     Snapshot now;
-    now.counters = monitor.counters();
-    now.wal_position = monitor.wal_position();
     now.time = unix_time();
     now.machine_cpu = machine_cpu_time();
-    now.client_cpu = cpu_time(load.pid());
     now.tool_cpu = cpu_time(getpid());
+    return now;
+}
+
+Snapshot take_snapshot(Cluster& cluster, Monitor& monitor, const std::optional<Load>& load,
+                       const std::optional<Load>& background) {
+    Figures counters = monitor.counters();
+    const double wal_position = monitor.wal_position();
+    Snapshot now = snapshot_without_server();
+    now.counters = std::move(counters);
+    now.wal_position = wal_position;
+    now.client_cpu = load ? cpu_time(load->pid()) : 0;
     now.switches = children_of(cluster.primary().pid());
     now.switches.erase(monitor.backend_pid());
     now.server_cpu = cpu_of_family(cluster.primary().pid(), now.switches);

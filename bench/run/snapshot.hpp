@@ -21,7 +21,8 @@ struct Snapshot {
     double machine_cpu = 0;
 };
 
-Snapshot take_snapshot(Cluster& cluster, Monitor& monitor, const Load& load,
+Snapshot snapshot_without_server();
+Snapshot take_snapshot(Cluster& cluster, Monitor& monitor, const std::optional<Load>& load,
                        const std::optional<Load>& background);
 
 } // namespace bench

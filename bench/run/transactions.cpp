@@ -61,6 +61,8 @@ void Transactions::add_log_line(std::string_view line) {
     const double length =
         std::max(1.0, static_cast<double>(fields[latency]) - static_cast<double>(fields[lag]));
     first_start_ = std::min(first_start_, finish - length);
+    if (fields[number] == 1)
+        quickest_first_ = std::min(quickest_first_, length);
     in_all_++;
 
     const double from = std::max(finish - length, begin_);

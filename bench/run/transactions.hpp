@@ -40,6 +40,8 @@ public:
     // The part of the window that passed before the first transaction began.
     double idle_seconds() const;
     const Histogram& latency_us() const { return latency_; }
+    // The least of the times that each client took for its first transaction.
+    double quickest_first_us() const { return quickest_first_; }
     double timeline_step() const { return step_ / 1e6; }
     std::vector<double> timeline() const;
 
@@ -53,6 +55,7 @@ private:
     double end_ = never;
     double step_ = 1;
     double first_start_ = never;
+    double quickest_first_ = never;
 
     double in_window_ = 0;
     uint64_t in_all_ = 0;

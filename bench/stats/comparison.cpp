@@ -6,8 +6,9 @@
 namespace bench {
 namespace {
 
-// Of the promised 5%, a fifth is held back because real noise is not quite normal.
-constexpr double table_risk = 0.04;
+// Of the promised 5%, a fifth is held back for added pairs and for noise that is not normal.
+constexpr double planned_risk = 0.04;
+constexpr double spare_risk = 0.01;
 constexpr double plain_risk = 0.05;
 
 using ByRound = std::map<int, double>;
@@ -37,34 +38,48 @@ std::string best_of(const Strings& baselines, ByArm& arms, const Metric& metric)
     return best;
 }
 
-double share_of_look(const Experiment& experiment, int pairs) {
+double risk_of_look(const Experiment& experiment, int pairs) {
+    if (experiment.extensions > 0)
+        return std::ldexp(spare_risk, -experiment.extensions);
     if (experiment.budget <= 0)
-        return 1;
-    double share = 0.5;
+        return planned_risk;
+    double risk = planned_risk / 2;
     for (int look = experiment.pairs; look < pairs; look *= 2)
-        share /= 2;
-    return share;
+        risk /= 2;
+    return risk;
 }
 
-void estimate(Comparison& comparison, const ByRound& arm, const ByRound& baseline,
-              const Experiment& experiment, double risk) {
+// `rivals` is the number of comparisons that share the table's risk.
+Comparison estimate(Comparison comparison, ByArm& arms, const Experiment& experiment,
+                    const Metric& metric, size_t rivals) {
+    const ByRound& baseline = arms[comparison.baseline];
     std::vector<double> values;
     std::vector<double> baseline_values;
     std::vector<double> ratios;
-    for (const auto& [round, value] : arm) {
+    std::vector<double> differences;
+    bool has_ratios = true;
+    for (const auto& [round, value] : arms[comparison.arm]) {
         const auto partner = baseline.find(round);
         if (partner == baseline.end())
             continue;
         values.push_back(value);
         baseline_values.push_back(partner->second);
-        ratios.push_back(value / partner->second);
+        differences.push_back(value - partner->second);
+        ratios.push_back(differences.back() == 0 ? 1 : value / partner->second);
+        has_ratios = has_ratios && (differences.back() == 0 || (value > 0 && partner->second > 0));
     }
     comparison.pairs = static_cast<int>(ratios.size());
     comparison.value = typical(values);
     comparison.baseline_value = typical(baseline_values);
-    comparison.interval =
-        ratio_interval(ratios, risk * share_of_look(experiment, comparison.pairs));
+    const double risk = risk_of_look(experiment, comparison.pairs) / static_cast<double>(rivals);
+    if (!has_ratios) {
+        comparison.verdict = judge(sign_interval(differences, risk), 0, metric.higher_is_better);
+        return comparison;
+    }
+    comparison.interval = ratio_interval(ratios, risk);
     comparison.alone = ratio_interval(ratios, plain_risk);
+    comparison.verdict = judge(comparison.interval, experiment.margin, metric.higher_is_better);
+    return comparison;
 }
 
 } // namespace
@@ -95,22 +110,28 @@ std::vector<Comparison> compare(const Experiment& experiment, const std::vector<
 
     // Any of several baselines might have been picked, so each counts as a comparison.
     const std::vector<Cell> cells = experiment.cells();
-    const double risk =
-        table_risk / static_cast<double>(cells.size() * others.size() * baselines.size());
+    const size_t rivals = cells.size() * others.size() * baselines.size();
 
     std::map<Cell, ByArm> index = index_runs(runs, metric);
     std::vector<Comparison> comparisons;
     for (const Cell& cell : cells) {
-        ByArm& arms = index[cell];
-        const std::string baseline = best_of(baselines, arms, metric);
-        for (const std::string& name : others) {
-            Comparison comparison{cell, name, baseline, metric.key};
-            estimate(comparison, arms[name], arms[baseline], experiment, risk);
-            comparison.verdict =
-                judge(comparison.interval, experiment.margin, metric.higher_is_better);
-            comparisons.push_back(std::move(comparison));
-        }
+        const std::string baseline = best_of(baselines, index[cell], metric);
+        for (const std::string& name : others)
+            comparisons.push_back(estimate({cell, name, baseline, metric.key}, index[cell],
+                                           experiment, metric, rivals));
     }
+    return comparisons;
+}
+
+std::vector<Comparison> compare_paired(const Experiment& experiment, const std::vector<Run>& runs,
+                                       const Metric& metric, const Pairing& pairing) {
+    const std::vector<Cell> cells = experiment.cells();
+    std::map<Cell, ByArm> index = index_runs(runs, metric);
+    std::vector<Comparison> comparisons;
+    for (const Cell& cell : cells)
+        for (const auto& [arm, baseline] : pairing)
+            comparisons.push_back(estimate({cell, arm, baseline, metric.key}, index[cell],
+                                           experiment, metric, cells.size() * pairing.size()));
     return comparisons;
 }
 

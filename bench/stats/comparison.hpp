@@ -3,7 +3,8 @@
 // One table may hold a false "faster" or "slower" with a probability of at most 5%.  That risk
 // is divided equally among its comparisons (Bonferroni).  With a budget a cell is judged after
 // N, 2N, 4N... pairs, and these looks get 1/2, 1/4, 1/8... of a comparison's share, so the bound
-// holds at whichever look the cell stops.
+// holds at whichever look the cell stops.  The planned pairs get 4% in this way.  Each time that
+// pairs are added, the new look gets half of what is left of the last 1%.
 #pragma once
 
 #include <optional>
@@ -36,6 +37,11 @@ double typical_figure(const std::vector<Run>& runs, const Cell& cell, const std:
 // Compares, in each cell, every other arm with the best of the baselines.
 std::vector<Comparison> compare(const Experiment& experiment, const std::vector<Run>& runs,
                                 const Metric& metric, const Strings& baselines);
+
+// Arms, each with the one that it is compared with.
+using Pairing = std::vector<std::pair<std::string, std::string>>;
+std::vector<Comparison> compare_paired(const Experiment& experiment, const std::vector<Run>& runs,
+                                       const Metric& metric, const Pairing& pairing);
 
 // The size at which the ratio of these comparisons, all of one arm and client count, last
 // passes through 1; unknown if it never does.

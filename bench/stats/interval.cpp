@@ -53,6 +53,17 @@ Interval ratio_interval(const std::vector<double>& ratios, double risk) {
     return {ratio, ratio / spread, ratio * spread};
 }
 
+Interval sign_interval(const std::vector<double>& differences, double risk) {
+    // Student's t on the logarithms of their powers is Student's t on themselves.
+    double largest = std::numeric_limits<double>::min();
+    for (const double difference : differences)
+        largest = std::max(largest, std::abs(difference));
+    std::vector<double> powers = differences;
+    for (double& power : powers)
+        power = std::exp(power / largest);
+    return ratio_interval(powers, risk);
+}
+
 Verdict judge(const Interval& interval, double margin, bool higher_is_better) {
     if (interval.low >= 1 - margin && interval.high <= 1 + margin)
         return Verdict::same;

@@ -18,6 +18,9 @@ struct Interval {
 // Student's t on the logarithms.  The interval misses the true ratio with probability `risk`.
 Interval ratio_interval(const std::vector<double>& ratios, double risk);
 
+// For values that have no ratio. Only its side of 1 has a meaning: the sign of the mean.
+Interval sign_interval(const std::vector<double>& differences, double risk);
+
 enum class Verdict { faster, slower, same, unclear };
 
 Verdict judge(const Interval& interval, double margin, bool higher_is_better);

@@ -68,7 +68,8 @@ bool is_look(const Experiment& experiment, int rounds) {
 std::vector<Slot> extra_round(const Experiment& experiment, const std::vector<Run>& runs) {
     std::set<Cell> unclear;
     for (const Comparison& comparison :
-         compare(experiment, runs, find_metric(experiment.metric), {experiment.arms.front().name}))
+         compare(experiment, runs, metric_of(experiment, experiment.metric),
+                 {experiment.arms.front().name}))
         if (comparison.verdict == Verdict::unclear)
             unclear.insert(comparison.cell);
     std::map<Cell, double> spent;

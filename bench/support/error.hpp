@@ -14,6 +14,8 @@ namespace bench {
 class Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
+
+    int exit_status = 1;
 };
 
 // The user sent a signal.  Not an Error, so that nothing records it as a failure.

@@ -176,6 +176,12 @@ void make_private_folder(const std::string& path) {
         fail_with_errno("could not create the folder \"{}\"", path);
 }
 
+Descriptor make_fifo(const std::string& path, int flags) {
+    if (mkfifo(path.c_str(), S_IRUSR | S_IWUSR) != 0)
+        fail_with_errno("could not create \"{}\"", path);
+    return {path, flags | O_NONBLOCK};
+}
+
 void copy_tree(const std::string& from, const std::string& to) {
     const fs::file_status status = fs::symlink_status(from);
     if (fs::is_symlink(status)) {

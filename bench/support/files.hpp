@@ -64,6 +64,8 @@ void write_file_durably(const std::string& path, std::string_view bytes);
 
 void make_folders(const std::string& path);
 void make_private_folder(const std::string& path);
+// Opened without blocking.
+Descriptor make_fifo(const std::string& path, int flags);
 void copy_tree(const std::string& from, const std::string& to);
 void give_tree(const std::string& path, const std::optional<Owner>& owner);
 void remove_tree(const std::string& path) noexcept;

@@ -64,6 +64,13 @@ double cpu_time_of_reaped_children(pid_t pid) {
     return sum_of_ticks(stat.substr(stat.rfind(')') + 1), {cutime, cstime});
 }
 
+double runnable_time(pid_t pid) {
+    const std::string stat = try_read_file(fmt::format("/proc/{}/schedstat", pid)).value_or("");
+    char* rest = nullptr;
+    const double running = std::strtod(stat.c_str(), &rest);
+    return (running + std::strtod(rest, nullptr)) / 1e9;
+}
+
 double machine_cpu_time() {
     constexpr size_t user = 0, nice = 1, system = 2, steal = 7;
     const std::string stat = read_file("/proc/stat");

@@ -19,6 +19,8 @@ std::map<pid_t, ContextSwitches> children_of(pid_t parent);
 // Seconds used by all threads of a process; 0 if it is gone.
 double cpu_time(pid_t pid);
 double cpu_time_of_reaped_children(pid_t pid);
+// Seconds that it has run or waited for a CPU; 0 if the kernel does not tell.
+double runnable_time(pid_t pid);
 // Seconds that all CPUs together gave to any process or lost to the hypervisor.
 double machine_cpu_time();
 bool catches_signal(pid_t pid, int signal);

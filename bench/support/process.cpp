@@ -60,6 +60,8 @@ void pin_to(const std::vector<int>& cpus) {
         _exit(1);
     if (command.before_exec)
         command.before_exec();
+    if (command.on_fork)
+        (void)raise(SIGSTOP);
 
     Strings arguments = command.arguments;
     std::vector<char*> pointers;
@@ -70,6 +72,20 @@ void pin_to(const std::vector<int>& cpus) {
     if (errno == ENOENT)
         require_program(arguments[0]);
     fail_with_errno("could not run \"{}\"", arguments[0]);
+}
+
+void hold_for(const std::function<void(pid_t)>& function, pid_t child) {
+    siginfo_t state{};
+    waitid(P_PID, static_cast<id_t>(child), &state, WSTOPPED | WEXITED | WNOWAIT);
+    try {
+        if (state.si_code == CLD_STOPPED)
+            function(child);
+    } catch (...) {
+        kill(child, SIGKILL);
+        waitpid(child, nullptr, 0);
+        throw;
+    }
+    kill(child, SIGCONT);
 }
 
 } // namespace
@@ -100,6 +116,9 @@ Process::Process(const Command& command)
             }
         }
     }
+
+    if (command.on_fork)
+        hold_for(command.on_fork, pid_);
 
     // A successful exec closes the pipe with nothing in it.
     std::array<char, 4096> complaint{};

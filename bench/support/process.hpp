@@ -21,6 +21,8 @@ struct Command {
     // Sent when the Process is destroyed or the tool dies.
     int stop_signal = SIGKILL;
     std::function<void()> before_exec{};
+    // Called in the tool, while the child waits to run its program.
+    std::function<void(pid_t)> on_fork{};
 };
 
 class Process {

@@ -155,11 +155,11 @@ std::string format_number(double value) {
     return fmt::format("{:.{}f}", value, std::clamp(2 - magnitude, 0, 6));
 }
 
-std::string format_ratio(double ratio) {
+std::string format_ratio(double ratio, int decimals) {
     constexpr double beyond_meaning = 1000;
     if (ratio >= beyond_meaning)
         return ">999";
-    return std::isnan(ratio) ? "-" : fmt::format("{:.{}f}", ratio, ratio < 10 ? 2 : 0);
+    return std::isnan(ratio) ? "-" : fmt::format("{:.{}f}", ratio, ratio < 10 ? decimals : 0);
 }
 
 } // namespace bench

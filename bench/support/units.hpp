@@ -22,7 +22,7 @@ std::string format_size(int64_t size);
 std::string format_duration(double seconds);
 // Three significant digits or all whole ones; "-" for NaN.
 std::string format_number(double value);
-// At most four characters; "-" for NaN.
-std::string format_ratio(double ratio);
+// No decimals from 10 on; "-" for NaN.
+std::string format_ratio(double ratio, int decimals);
 
 } // namespace bench

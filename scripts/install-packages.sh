@@ -9,7 +9,7 @@ declare -A groups=(
 		libipc-run-perl ccache git rsync curl ca-certificates bzip2 patch"
 	[bench]="libcli11-dev nlohmann-json3-dev libfmt-dev libboost-math-dev libarchive-dev
 		libgmime-3.0-dev pkg-config gnuplot-nox git patch"
-	[bench-tests]="meson ninja-build valgrind linux-perf libarchive-tools xz-utils bzip2"
+	[bench-tests]="meson ninja-build valgrind linux-perf xz-utils bzip2"
 	[suites]="python3-django python3-psycopg2 dpkg-dev"
 	[test]="libgtest-dev spin e2fsprogs xfsprogs btrfs-progs mount procps"
 	[lint]="clang-format clang-tidy shellcheck libperl-critic-perl"

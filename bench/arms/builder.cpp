@@ -36,13 +36,17 @@ std::map<std::string, std::string> build_environment(const std::string& work) {
             {"MAKEFLAGS", ""}};
 }
 
-// Files whose changes the compiler's dependencies follow, or that no program is made from.
-bool is_tracked_by_make(const std::string& path) {
-    const std::string folder = name_of(parent_of(path));
-    return path.ends_with(".c") || path.ends_with(".h") || path.starts_with("doc/") ||
-           path.starts_with("src/tools/pgindent/") || path.ends_with("schedule") ||
-           name_of(path).starts_with("README") || folder == "expected" || folder == "sql" ||
-           folder == "specs" || folder == "t";
+// Files whose changes make follows, or that it makes no program from. A change to any other, such
+// as a makefile, could leave old objects in the arm.
+bool is_safe_for_make(const std::string& path) {
+    for (const char* ending : {".c", ".h", ".y", ".l", ".dat", ".sql", ".out", ".spec", ".sample",
+                               "schedule", "meson.build"})
+        if (path.ends_with(ending))
+            return true;
+    for (const char* start : {"doc/", "src/tools/pgindent/", "src/test/modules/", "src/test/perl/"})
+        if (path.starts_with(start))
+            return true;
+    return name_of(path).starts_with("README") || name_of(parent_of(path)) == "t";
 }
 
 // Parallel jobs go on for a while after the one that failed.
@@ -92,7 +96,8 @@ bool Builder::can_reuse_build(const std::string& commit) const {
         return false;
     const Strings changed =
         split(source_.git({"diff", "--name-only", "--no-renames", last_built_, commit}), '\n');
-    return std::all_of(changed.begin(), changed.end(), is_tracked_by_make);
+    // ninja follows every change, its own files' included.
+    return request_.meson || std::all_of(changed.begin(), changed.end(), is_safe_for_make);
 }
 
 void Builder::configure(const std::string& arm) {
@@ -156,7 +161,7 @@ void Builder::step(const std::string& verb, const std::string& arm, const Comman
     Process process(command);
     while (process.running()) {
         console_.show(fmt::format("{} {}: {}", verb, arm, elapsed()));
-        pause_for(0.05);
+        pause_for(0.01);
     }
     if (!process.wait())
         fail("{} {} failed\n{}\nThe whole log is {}", lower_case(verb), arm,

@@ -118,9 +118,11 @@ Section profile_section(const Results& results, const Pairing& pairing) {
             if (const Run* profile = profile_of(results, cell, arm.name))
                 section.pictures.push_back(
                     {{"flame", arm.name, place},
-                     flame_graph(profile->stacks,
-                                 fmt::format("{}, {}: {} us a transaction", arm.name, place,
-                                             format_number(sum_of(profile->stacks))))});
+                     flame_graph(
+                         profile->stacks,
+                         fmt::format("{}, {}: samples for {} of its {} us a transaction", arm.name,
+                                     place, format_number(sum_of(profile->stacks)),
+                                     format_number(value_or_zero(profile->figures, "cpu_us"))))});
         for (const auto& [arm, baseline] : pairing) {
             const Run* after = profile_of(results, cell, arm);
             const Run* before = profile_of(results, cell, baseline);

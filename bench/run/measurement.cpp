@@ -22,15 +22,16 @@ std::unique_ptr<Recorder> recorder_for(Pass pass, const Experiment& experiment,
     return std::make_unique<Callgrind>(workspace);
 }
 
-// Settings that keep the server's timers out of the work. The user's own go first.
+// Settings that keep the server's chores out of the work. The user's own go first.
 Settings quiet_settings(Pass pass, const Experiment& experiment) {
     Settings settings;
     if (pass == Pass::count || experiment.once)
         settings = {{"autovacuum", "off"}, {"checkpoint_timeout", "1d"}};
     if (pass == Pass::count)
         settings.insert({{"bgwriter_delay", "10s"}, {"wal_writer_delay", "10s"}});
+    // Syncing a fresh cluster's thousand files one by one would take longer than the replay.
     if (experiment.recovery)
-        settings.insert({"max_wal_size", "1TB"});
+        settings.insert({{"max_wal_size", "1TB"}, {"recovery_init_sync_method", "syncfs"}});
     return settings;
 }
 

@@ -17,9 +17,9 @@ class DriftingMachine {
 public:
     explicit DriftingMachine(uint32_t seed) : state_(seed) {}
 
-    // `gain` is that of the last arm in the first cell.
-    std::vector<bench::Run> carry_out(const Experiment& experiment, double gain) {
-        std::vector<bench::Run> runs;
+    // `gain` is that of the last arm in the first cell. `runs` are those so far.
+    std::vector<bench::Run> carry_out(const Experiment& experiment, double gain,
+                                      std::vector<bench::Run> runs = {}) {
         for (auto slots = next_runs(experiment, runs); !slots.empty();
              slots = next_runs(experiment, runs)) {
             for (const Slot& slot : slots) {
@@ -37,7 +37,6 @@ public:
         return runs;
     }
 
-private:
     double uniform() {
         state_ = state_ * 6364136223846793005U + 1442695040888963407U;
         return (static_cast<double>(state_ >> 11) + 0.5) / 0x1p53;
@@ -48,6 +47,7 @@ private:
         return radius * std::cos(2 * std::numbers::pi * uniform());
     }
 
+private:
     uint64_t state_;
     double level_ = 0;
 };
@@ -88,6 +88,83 @@ TEST(Verdicts, ABudgetDoesNotInflateFalseVerdicts) {
     grid.pairs = 3;
     grid.budget = 100;
     EXPECT_LE(share_with(grid, 1, 600, {Verdict::faster, Verdict::slower}), 0.05);
+}
+
+TEST(Verdicts, AddingPairsUntilAnArmWinsRarelySucceeds) {
+    constexpr uint32_t experiments = 2000;
+    double found = 0;
+    for (uint32_t seed = 1; seed <= experiments; seed++) {
+        Experiment experiment = made_up_experiment({"a", "b"}, {1});
+        experiment.seed = seed;
+        experiment.margin = 0.001;
+        DriftingMachine machine(seed);
+        std::vector<bench::Run> runs;
+        for (const int pairs : {5, 10, 20, 40}) {
+            experiment.pairs = pairs;
+            runs = machine.carry_out(experiment, 1, std::move(runs));
+            if (against_first(experiment, runs)[0].verdict != Verdict::unclear) {
+                found++;
+                break;
+            }
+            experiment.extensions++;
+        }
+    }
+    RecordProperty("share", std::to_string(found / experiments));
+    EXPECT_LT(found / experiments, 0.05);
+}
+
+// The share of comparisons that name a winner, if `draw` gives the figures of both arms.
+template <typename Function> double false_winners(int pairs, Function draw) {
+    constexpr uint32_t experiments = 4000;
+    Experiment experiment = made_up_experiment({"a", "b"}, {1});
+    experiment.margin = 1e-9;
+    DriftingMachine machine(1);
+    double found = 0;
+    for (uint32_t i = 0; i < experiments; i++) {
+        std::vector<bench::Run> runs;
+        for (int round = 0; round < pairs; round++)
+            for (const char* arm : {"a", "b"})
+                runs.push_back({.cell = experiment.cells()[0],
+                                .arm = arm,
+                                .round = round,
+                                .figures = {{"tps", draw(machine)}}});
+        const Verdict verdict = against_first(experiment, runs)[0].verdict;
+        found += verdict == Verdict::faster || verdict == Verdict::slower ? 1 : 0;
+    }
+    ::testing::Test::RecordProperty("share", std::to_string(found / experiments));
+    return found / experiments;
+}
+
+TEST(Verdicts, HoldForTimesWithOutliers) {
+    EXPECT_LT(false_winners(10,
+                            [](DriftingMachine& machine) {
+                                return std::exp(0.05 * machine.normal()) *
+                                       (machine.uniform() < 0.1 ? 3 : 1);
+                            }),
+              0.05);
+}
+
+TEST(Verdicts, HoldForThreePairsOfCounts) {
+    EXPECT_LT(false_winners(3, [](DriftingMachine& machine) { return 30000 + machine.normal(); }),
+              0.05);
+}
+
+TEST(Verdicts, HoldForSmallWholeNumbersAndZero) {
+    EXPECT_LT(false_winners(
+                  10, [](DriftingMachine& machine) { return std::floor(3 * machine.uniform()); }),
+              0.05);
+}
+
+TEST(Verdicts, AreGivenWithoutARatio) {
+    const Experiment experiment = made_up_experiment({"a", "b", "c", "d"}, {1});
+    std::vector<bench::Run> runs = DriftingMachine(1).carry_out(experiment, 1);
+    for (bench::Run& run : runs)
+        run.figures["tps"] *= Figures{{"a", 0}, {"b", 0}, {"c", 1}, {"d", -1}}.at(run.arm);
+    const std::vector<Comparison> comparisons = against_first(experiment, runs);
+    EXPECT_EQ(comparisons[0].verdict, Verdict::same);
+    EXPECT_EQ(comparisons[1].verdict, Verdict::faster);
+    EXPECT_EQ(comparisons[2].verdict, Verdict::slower);
+    EXPECT_TRUE(std::isnan(comparisons[1].interval.ratio));
 }
 
 TEST(Verdicts, ATenthFasterIsFoundInTenPairs) {

@@ -2,34 +2,10 @@
 use strict;
 use warnings FATAL => 'all';
 use Bench;
-use File::Path qw(make_path);
+use Miniature;
 use Test::More;
 
-sub shell
-{
-	my ($command) = @_;
-	system($command) == 0 or BAIL_OUT("$command failed");
-	return;
-}
-
-sub patch_text
-{
-	my ($from, $to) = @_;
-	return "Subject: [PATCH] $to\n\n--- a/src/word\n+++ b/src/word\n\@\@ -1 +1 \@\@\n-$from\n+$to\n";
-}
-
-@ENV{qw(GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM)} = ('/dev/null') x 2;
-make_path('source/src');
-chmod 0755, write_file('source/configure', "#!/bin/sh\necho \"\$*\" >flags\n");
-write_file('source/src/word', "one\n");
-write_file('source/Makefile', <<'MAKE');
-world-bin:
-	@! grep broken src/word
-install-world-bin:
-	install -D -t $(DESTDIR)/usr/local/pgsql src/word flags
-MAKE
-shell('tar czf source.tar.gz source && cd source && git init -q && git add . && '
-	  . 'git -c user.name=test -c user.email=test@example.invalid commit -qm one && git tag old');
+make_source();
 
 write_file('v1-0000-cover-letter.patch', "Hello\n");
 write_file('v1-0001.patch', "\xEF\xBB\xBF" . patch_text('one', 'two') =~ s/\n/\r\n/gr);
@@ -41,12 +17,12 @@ for my $source ([qw(source --ref old)], ['source.tar.gz'])
 {
 	my $out = "arms of $source->[0]";
 	succeeds("a series builds from $source->[0]", qw(build --source), @$source, '--patch', @series, '--configure-option=CFLAGS=-O3 -g', '--out', $out);
-	is(read_file("$out/base/word") . read_file("$out/patched/word"), "one\nthree\n", 'only one arm is patched');
-	like(read_file("$out/base/flags"), qr/CFLAGS=-O3 -g/, 'options reach configure');
+	is(read_file("$out/base/word.c") . read_file("$out/patched/word.c"), "one\nthree\n", 'only one arm is patched');
+	like(read_file("$out/base/flags"), qr/--enable-debug.*CFLAGS=-O3 -g/, 'options reach configure, beside debug information');
 	is(read_file("$out/patched/flags"), read_file("$out/base/flags"), 'the flags are identical');
 	fails_with('the arms are not overwritten', qr/already in use/, qw(build --source source --patch), @series, '--out', $out);
 }
-is(read_file('source/src/word'), "one\n", 'the checkout is untouched');
+is(read_file('source/src/word.c'), "one\n", 'the checkout is untouched');
 
 my @build = qw(build --out arms --source source --patch v1-0001.patch);
 write_file('stale.patch', patch_text('zero', 'four'));
@@ -54,8 +30,44 @@ fails_with('a stale patch is named with its hunk', qr/"stale.patch" does not app
 fails_with('an unknown ref', qr/no branch, tag or commit "new"/, @build, qw(--ref new));
 write_file('broken.patch', patch_text('two', 'broken'));
 fails_with('a failed build shows its log', qr/building patched failed.*broken.*build.log/s, @build, 'broken.patch');
-write_file('source/src/word', "edited\n");
+write_file('source/src/word.c', "edited\n");
 fails_with('uncommitted changes are not dropped silently', qr/uncommitted changes/, @build);
 succeeds('the folder of a failed build can be used', @build, qw(--ref HEAD));
+
+# What each arm holds in this file, in the order that "run --arms" takes.
+sub in_arms
+{
+	my ($folder, $file) = @_;
+	return join '', map { "$_: " . read_file("$folder/$_/$file") } split /\n/, read_file("$folder/arms.txt");
+}
+
+write_file('0003.patch', "--- a/Makefile\n+++ b/Makefile\n\@\@ -1,2 +1,3 \@\@\n+# changed\n world-bin:\n \t\@! grep broken src/word.c\n");
+succeeds('each step is built', qw(build --source source.tar.gz --each --out steps --patch), @series, '0003.patch');
+is(in_arms('steps', 'word.c'), "base: one\nstep1: two\nstep2: three\nstep3: three\n", 'with the patches up to it');
+is(in_arms('steps', 'builds'), "base: \nstep1: \n\nstep2: \n\n\nstep3: \n", 'on the objects of the last, unless a makefile has changed');
+is(readlink 'steps/patched', 'step3', 'the last is also "patched"');
+like(read_file('steps/step1/share/origin.txt'), qr/^source.tar.gz \+ v1-0001.patch$/, 'an arm knows its patches');
+fails_with('run takes them all', qr{no program ".*/steps/base/bin/postgres"}, qw(run --arms steps --dry-run));
+
+commit_all('new');
+write_file('v2-0001.patch', patch_text('one', 'second'));
+succeeds('versions and commits are built', qw(build --source source --ref old --arm v1=v1-* --arm v2=v2-0001.patch --arm tip=new --out versions));
+is(in_arms('versions', 'word.c'), "base: one\nv1: three\nv2: second\ntip: edited\n", 'each from its own');
+succeeds('two commits are built', qw(build --source source --arm before=old --arm after=new --out commits));
+is(in_arms('commits', 'word.c'), "before: one\nafter: edited\n", 'without a third');
+write_file('new', patch_text('one', 'two'));
+fails_with("--arm $_->[0]", $_->[1], qw(build --source source --dry-run --arm), $_->[0])
+  for [ 'a=new', qr/both a path and a ref/ ], [ 'a=absent', qr/names no patch, and no branch/ ], [ '../a=old', qr/cannot name/ ];
+
+write_file('wrong.patch', patch_text('one', 'wrong'));
+for my $way ([ make => () ], [ meson => '--meson' ])
+{
+	my ($name, @option) = @$way;
+	my @checked = (qw(build --source source.tar.gz --check --out), $name, @option, '--patch');
+	fails_with("$name: failing tests stop the build", qr/Testing base: done.*testing patched failed.*wrong/s, @checked, 'wrong.patch');
+	succeeds("$name: passing tests do not", @checked, 'v1-0001.patch');
+	is(in_arms($name, 'word.c'), "base: one\npatched: two\n", "$name: both arms are installed");
+}
+fails_with('a missing meson is named', qr/apt-get install meson/, [qw(env PATH=/absent)], qw(build --source source --meson --patch v1-0001.patch --out none));
 leaves_nothing('building');
 done_testing();

@@ -20,13 +20,24 @@ for my $case (
 	[ qr/--fsync-delay: "2" is not a length of time/, qw(--fsync-delay 2) ],
 	[ qr/cannot feed a standby/, qw(--sync-standby --set wal_level=minimal) ],
 	[ qr/CPU 1023 is not available/, qw(--server-cpus 1023) ],
-	[ qr/could not read "absent.sql"/, qw(--script absent.sql) ])
+	[ qr/could not read "absent.sql"/, qw(--script absent.sql) ],
+	[ qr/no metric "p98"/, '--metric', 'tps,p98' ],
+	[ qr/once has no rate/, qw(--once --rate 10) ],
+	[ qr/recovery is measured alone/, qw(--workload recovery --sync-standby) ],
+	[ qr/one server and one load/, qw(--metric instructions --background-clients 1) ],
+	[ qr/timed run lasts for --seconds/, qw(--transactions 10) ],
+	[ qr/needs --metric instructions/, qw(--counter perf) ],
+	[ qr/already is a figure named tps/, '--measure', 'tps=SELECT 1' ],
+	[ qr/is no measure/, '--measure', 'SELECT 1 WHERE 1=1' ],
+	[ qr/Set it with --sizes/, qw(-D size=1) ])
 {
 	my ($message, @options) = @$case;
 	fails_with("refused: @options" =~ tr/\n/ /r, $message, @run, @options, qw(--out refused));
 }
 fails_with('a limit is named', qr/500 clients need .* open files.*ulimit -n/s,
 	[qw(prlimit --nofile=200)], @run, qw(--clients 500 --out refused));
+fails_with("a missing $_->[0] is named", qr/not installed.*apt-get install $_->[0]/s, [qw(env PATH=/absent)], @run, @{$_}[ 1, 2 ], qw(--out refused))
+  for [qw(valgrind --metric instructions)], [qw(linux-perf --profile --once)];
 like(succeeds('a dry run', @run, '--clients', '1,4', qw(--pairs 3 --dry-run --out refused)),
 	qr/12 runs, about 1 min/, 'gives the plan and its length');
 ok(!-e 'refused', 'none of these makes the folder');
@@ -39,6 +50,15 @@ fails_with('a failing set-up', qr/set-up SQL failed.*line 1: .*division by zero/
 fails_with('a failing script', qr/pgbench failed.*division by zero/s, @run, qw(--script bad.sql --out script));
 is_deeply([ map { $_->{figures} } stored_runs('script') ], [ {} ], 'is stored without figures');
 fails_with('and gives no report', qr/no finished run.*division by zero/s, qw(report script));
+fails_with("a measure that gives $_->[0]", qr/measure m gives $_->[0]/, @run, '--once', '--measure', "m=$_->[1]", qw(--out measure))
+  for [ '"8 kB"', "SELECT '8 kB'" ], [ 'NULL', 'SELECT NULL' ], [ '2 rows', 'VALUES (1), (2)' ];
+
+fails_with('a setting that only the second arm refuses', qr/did not start/, @run, qw(--arm-set b:sharedbuffers=1GB --out start));
+succeeds('the corrected command runs in the same folder', @run, qw(--arm-set b:shared_buffers=64MB --out start));
+is_deeply([ map { $_->{failure} } stored_runs('start') ], [ '', '' ], 'which then holds only its runs');
+my @suite = (qw(suite commit-bulk --quick --patched), $ENV{INSTALLATION}, briefly(), qw(--clients 1 --out suite));
+fails_with('a suite with a misspelt setting', qr/did not start/, @suite, qw(--set sharedbuffers=1GB));
+fails_with('can be tried again too', qr/did not start.*lots/s, @suite, qw(--set shared_buffers=lots));
 leaves_nothing('a failure');
 
 sub process_like

@@ -60,6 +60,18 @@ succeeds('a counted warm-up runs', 'run', two_arms(), briefly(),
 	qw(--script learner.sql --setup sequence.sql --clients 2 --warm-up-transactions 5 --out learner));
 is_deeply([ grep { $_->{waits}{'Timeout:PgSleep'} } stored_runs('learner') ], [], 'and is not measured');
 
+write_file("$_.sql", "INSERT INTO seen VALUES ('$_', :factor);\n") for qw(often never);
+write_file('seen.sql', "CREATE TABLE seen AS SELECT 'set-up' AS script, :factor AS n;\n");
+$report = succeeds('scripts have weights and variables', 'run', two_arms(), briefly(),
+	qw(--script never.sql@0 --script often.sql@9 --setup seen.sql -D factor=7), '--metric', 'tps,p99',
+	'--measure', 'sum=SELECT sum(n) FROM (SELECT DISTINCT * FROM seen) s', qw(--out weights));
+is_deeply([ map { "$_->{metric} " . ($_->{metric} eq 'sum' ? $_->{value} : '') } csv_rows('weights') ],
+	[ 'tps ', 'sum 14' ], 'which a measure sees, with a row of its own');
+like($report, qr/weight 9\n +INSERT INTO seen VALUES \('often', :factor\);.*99th percentile.*Measure sum against a/s,
+	'the mail quotes the scripts, and has a table for each figure');
+unlike($report, qr/--once/, 'a steady script draws no warning');
+like(bench(qw(report weights --details))->{out}, qr/share of samples +samples\n.*\n +1 +a .* [1-9]\d*$/m, 'wait events come with their number of samples');
+
 succeeds('a fixed rate runs', 'run', two_arms(), briefly(), qw(--workload nextval --rate 50% --out rate));
 my @rates = map { $_->{figures}{rate} } stored_runs('rate');
 ok($rates[0] > 0 && $rates[0] == $rates[1], 'both arms get the same rate');

@@ -32,11 +32,37 @@ is(decode_json(bench('report', $fixture, qw(--format json))->{out})->{experiment
 like(bench('report', $fixture)->{out}, qr/^ +delay +\d+ +0\.\d\d +0\.\d\d\.\.0\.\d\d +slower$/m, 'and the mail');
 is_deeply([ csv_rows(folder_with('crlf', map { s/\n/\r\n/gr } $plan, $runs)) ], \@rows, 'CRLF changes nothing');
 
+is_deeply([ map { $_->{metric} } csv_rows($fixture, '--metric', 'tps,p99') ], [qw(tps tps p99_ms p99_ms)], 'metrics may be a list');
+
+sub judged
+{
+	my ($folder, @options) = @_;
+	return bench('report', $folder, '--fail-if', @options)->{status};
+}
+
+my $judged = bench('report', $fixture, qw(--fail-if slower));
+is($judged->{status}, 1, '--fail-if fails for a slower arm');
+like($judged->{err}, qr/delay against base with 8 clients, bytes 16: tps is slower \(0\.22/, 'which it names');
+is($judged->{out}, bench('report', $fixture)->{out}, 'after the usual report');
+is(judged($fixture, qw(slower --baseline delay)), 0, 'it passes a faster one');
+is(judged($fixture, 'slower,faster', qw(--baseline delay)), 1, 'unless told otherwise');
+is(judged($_->[1], $_->[2]), 125, "git bisect is told to skip $_->[0]")
+  for [ 'missing runs', folder_with('short', $plan, $runs =~ s/.*\n\z//r), 'faster' ],
+  [ 'missing results', 'absent', 'slower' ], [ 'a misspelt verdict', $fixture, 'slow' ];
+
+sub with_arm_named
+{
+	my ($folder, $name) = @_;
+	my $quoted = substr encode_json([$name]), 1, -1;
+	my $renamed = $runs =~ s/"delay"/$quoted/gr;
+	$renamed =~ s/^.*?"run":(.*)\}$/sprintf '{"crc32":"%08x","run":%s}', crc32($1), $1/gme;
+	return folder_with($folder, $plan =~ s/"delay"/$quoted/gr, $renamed);
+}
+
+is(judged(with_arm_named('control', 'control'), 'slower'), 0, 'the control is not on trial');
+
 my $name = q{=1+1,"<script>|*x*`touch gotcha`'} . 'long' x 25;
-my $quoted = substr encode_json([$name]), 1, -1;
-my $renamed = $runs =~ s/"delay"/$quoted/gr;
-$renamed =~ s/^.*?"run":(.*)\}$/sprintf '{"crc32":"%08x","run":%s}', crc32($1), $1/gme;
-folder_with('odd', $plan =~ s/"delay"/$quoted/gr, $renamed);
+with_arm_named('odd', $name);
 my %report = map { $_ => succeeds("an odd name in $_", qw(report odd --details --format), $_) } qw(mail markdown csv json html);
 is_deeply([ grep { length > 72 } split /\n/, $report{mail} ], [], 'the mail keeps to 72 columns');
 like($report{markdown}, qr/\| =1\+1,"&lt;script&gt;\\\|\\\*x\\\*\\`/, 'Markdown is escaped');
@@ -86,7 +112,7 @@ for my $case (
 }
 fails_with('a folder without results', qr/holds no results/, qw(report .));
 fails_with('an unknown format', qr/Use mail, markdown/, 'report', $fixture, qw(--format pdf));
-fails_with('a missing gnuplot', qr/needs gnuplot/, [qw(env PATH=/absent)], 'report', $fixture, qw(--format html));
+fails_with('a missing gnuplot', qr/apt-get install gnuplot-nox.*needs gnuplot/s, [qw(env PATH=/absent)], 'report', $fixture, qw(--format html));
 fails_with('a full disk under the report', qr/No space left/, [ 'sh', '-c', '"$@" >/dev/full', 'sh' ], 'report', $fixture);
 leaves_nothing('reporting');
 done_testing();

@@ -2,6 +2,8 @@
 use strict;
 use warnings FATAL => 'all';
 use Bench;
+use FindBin;
+use JSON::PP qw(decode_json encode_json);
 use Test::More;
 
 my @run = ('run', two_arms(), qw(--pairs 3 --seconds 0.3 --warm-up 0 --out r));
@@ -39,4 +41,31 @@ succeeds('the folder alone is enough to resume', qw(run --resume --out r));
 is(substr(read_file('r/runs.jsonl'), 0, length $kept), $kept, 'earlier runs are kept');
 is_deeply([ sort map { "$_->{arm}$_->{round}" } stored_runs('r') ], [qw(a0 a1 a2 b0 b1 b2)], 'each run is there once');
 leaves_nothing('a resumed crash');
+
+# A folder of format version 1, moved to this machine without its last pair.
+my $fixture = "$FindBin::RealBin/../results-v1";
+my $plan = decode_json(read_file("$fixture/plan.json") =~ s{/usr/local/pgsql}{$ENV{INSTALLATION}}gr);
+my $here = decode_json(read_file('r/plan.json'))->{environment};
+@{ $plan->{environment} }{qw(cpu cpus builds)} = (@{$here}{qw(cpu cpus)}, { map { $_ => $here->{builds}{a} } qw(base delay) });
+mkdir 'v1';
+write_file('v1/plan.json', encode_json($plan));
+write_file('v1/runs.jsonl', read_file("$fixture/runs.jsonl") =~ s/(.*\n){2}\z//r);
+succeeds('a folder of version 1 resumes', qw(run --resume --out v1));
+is_deeply([ map { "$_->{pairs} $_->{verdict}" } csv_rows('v1') ], [ ('4 slower') x 2 ], 'to its end');
+
+sub widening
+{
+	my ($row) = csv_rows('r');
+	return log($row->{ci_high} / $row->{ci_low}) / log($row->{plain_ci_high} / $row->{plain_ci_low});
+}
+
+cmp_ok(widening(), '<', 1.2, 'the planned look has nearly all of the risk');
+like(succeeds('pairs are added', qw(run --resume --out r --pairs 4)), qr/pairs\s+were\s+added.*--pairs\s+4/s, 'which the report says');
+is((csv_rows('r'))[0]{pairs}, 4, 'they count');
+# With three degrees of freedom, t is 7.453 at 0.5% and 3.182 at 5%.
+cmp_ok(abs(widening() - 7.453 / 3.182), '<', 0.01, 'and the second look is paid for');
+succeeds('the whole command with those pairs is the same experiment', (map { s/^3$/4/r } @run), '--resume');
+is(scalar stored_runs('r'), 8, 'and repeats nothing');
+fails_with('pairs cannot be taken away', qr/differs in: pairs/, qw(run --resume --out r --pairs 2));
+fails_with('nothing else can change', qr/cannot change: seconds/, qw(run --resume --out r --seconds 9));
 done_testing();

@@ -84,6 +84,8 @@ void Intake::add_file(Patch file, int depth) {
             return add_file({file.name.substr(0, file.name.rfind('.')), file.place, "",
                              std::move(members->front().bytes)},
                             depth + 1);
+        if (members->empty())
+            return leave_out(file.place, "an empty archive");
         sort_by_name(*members);
         return add_members(*members, file.place, depth);
     }

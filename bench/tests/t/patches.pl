@@ -136,7 +136,7 @@ is_refused('a patch that is cut short', qr/is damaged/, write_file('cut.patch', 
 is_refused('a quoted patch', qr/holds no diff/, write_file('quoted.patch', $first =~ s/^/> /gmr));
 is_refused('a mail without a patch', qr/there is no patch in/, write_file('talk.eml', mail_text('Hello')));
 
-shell('head -c 65M /dev/zero | gzip -1 >large.patch.gz');
+shell('yes | head -c 65M | gzip -1 >large.patch.gz');
 is_refused('too many bytes', qr/limit of 64 MB/, 'large.patch.gz');
 is_refused('too many files', qr/limit of 2000 files/, tar_of('many.tgz', map { ("$_.txt" => '') } 1 .. 2001));
 applies_both('members whose names lead out of the archive', tar_of('out.tar', '../../0001.patch' => $first, temporary_folder() . '/0002.patch' => $next));

@@ -55,11 +55,14 @@ public:
 
     // True if it needed fuzz.
     bool by_gnu_patch() const {
+        if (!Process(gnu_patch({"--dry-run"})).wait() &&
+            Process(gnu_patch({"--dry-run", "--ignore-whitespace"})).wait())
+            fail("the patch \"{}\" does not apply, because its white space is not the source's\n"
+                 "A terminal or a mail program may have added spaces or changed tabs. Save it as "
+                 "it was sent, or ask for a rebase.",
+                 patch_.place);
         const std::string rejects = source_.tree() + ".rejects";
-        Process process(
-            {.arguments = {"patch", strip_, "--forward", "--batch", "--no-backup-if-mismatch",
-                           "--input=" + file_, "--reject-file=" + rejects},
-             .folder = source_.tree()});
+        Process process(gnu_patch({"--no-backup-if-mismatch", "--reject-file=" + rejects}));
         const bool applied = process.wait();
         const std::string output =
             replace_all(process.output(), " -- saving rejects to file " + rejects, "");
@@ -73,6 +76,12 @@ public:
     }
 
 private:
+    Command gnu_patch(Strings options) const {
+        options.insert(options.begin(),
+                       {"patch", strip_, "--forward", "--batch", "--input=" + file_});
+        return {.arguments = options, .folder = source_.tree()};
+    }
+
     const Patch& patch_;
     Source& source_;
     std::string file_;

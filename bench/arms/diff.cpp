@@ -40,6 +40,8 @@ std::string as_written(std::string text, const std::string& name) {
         text = decode_text(text, name);
     if (line_at(text, 0).ends_with('\r'))
         text = replace_all(text, "\r\n", "\n");
+    if (!contains(text, "\n"))
+        text = replace_all(text, "\r", "\n");
     return text.ends_with('\n') ? text : text + '\n';
 }
 

@@ -98,7 +98,7 @@ applies_both("and in the shell's order", glob 'steps/*');
 zip([ glob 'steps/*' ] => 'steps.zip') or BAIL_OUT('could not zip');
 applies_both('a zip', 'steps.zip');
 applies_both('bzip2 and xz', write_file('a.patch.bz2', packed('bzip2', $first)), write_file('b.patch.xz', packed('xz', $next)));
-applies_both('UTF-16, and no last newline', write_file('a.patch', encode('UTF-16', $first =~ s/\n/\r\n/gr)), write_file('b.patch', $next =~ s/\n\z//r));
+applies_both('UTF-16; CR and no last newline', write_file('a.patch', encode('UTF-16', $first =~ s/\n/\r\n/gr)), write_file('b.patch', $next =~ s/\n\z//r =~ tr/\n/\r/r));
 applies_both('a context diff', 'a.patch', write_file('context.diff',
 	"*** a/src/word.c\n--- b/src/word.c\n***************\n*** 1 ****\n! two\n--- 1 ----\n! int x = 1;\n"));
 
@@ -133,6 +133,7 @@ is_refused('a patch that is already in', qr/already applied/, 'a.patch', write_f
 is_refused('a mail that is cut short', qr/cut short/, write_file('cut.eml', substr $mail, 0, -40));
 is_refused('an archive that is cut short', qr/could not unpack "cut.tgz"/, write_file('cut.tgz', substr read_file('series.tgz'), 0, 60));
 is_refused('a patch that is cut short', qr/is damaged/, write_file('cut.patch', read_file('bare.diff') =~ s/(.*\n){2}\z//r));
+is_refused('a patch copied from a terminal', qr/white space is not the source's/, write_file('padded.patch', $first =~ s/\n/  \n/gr));
 is_refused('a quoted patch', qr/holds no diff/, write_file('quoted.patch', $first =~ s/^/> /gmr));
 is_refused('a mail without a patch', qr/there is no patch in/, write_file('talk.eml', mail_text('Hello')));
 

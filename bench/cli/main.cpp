@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <clocale>
 #include <cstdio>
 
 #include "cli/commands.hpp"
@@ -49,6 +50,9 @@ int run_tool(int argc, char** argv) {
                              : "Interrupted.\n",
                          stderr);
         return ended_by_signal + interrupted.signal;
+    } catch (const Error& error) {
+        complain(error.what());
+        return error.exit_status;
     } catch (const std::exception& error) {
         complain(error.what());
         return 1;
@@ -58,6 +62,8 @@ int run_tool(int argc, char** argv) {
 } // namespace
 
 int main(int argc, char** argv) {
+    // For the names in archives.
+    (void)std::setlocale(LC_CTYPE, "C.UTF-8");
     catch_interrupts();
     adopt_orphans();
     forget_postgres_environment();

@@ -13,8 +13,13 @@ Apply store(bool& target);
 Apply store(int& target, int least);
 Apply store(std::vector<int64_t>& target);
 Apply append(Strings& target);
+// "a,b" counts as "a" and "b".
+Apply append_list(Strings& target);
 Apply store_duration(double& target);
 
+// At the first equals sign. `form` is for the message if there is none.
+std::pair<std::string, std::string> split_assignment(const std::string& text,
+                                                     std::string_view form);
 // "NAME=VALUE", as in postgresql.conf.
 void add_setting(Settings& settings, const std::string& assignment);
 

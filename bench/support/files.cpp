@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -77,6 +78,14 @@ std::string expand_home(const std::string& path) {
 std::string parent_of(const std::string& path) { return fs::path(path).parent_path(); }
 
 std::string name_of(const std::string& path) { return fs::path(path).filename(); }
+
+Strings matching_paths(const std::string& pattern) {
+    glob_t found{};
+    glob(pattern.c_str(), GLOB_BRACE, nullptr, &found);
+    Strings paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    globfree(&found);
+    return paths;
+}
 
 Strings list_folder(const std::string& path) {
     std::error_code error;
@@ -165,6 +174,12 @@ void make_folders(const std::string& path) {
 void make_private_folder(const std::string& path) {
     if (mkdir(path.c_str(), S_IRWXU) != 0)
         fail_with_errno("could not create the folder \"{}\"", path);
+}
+
+Descriptor make_fifo(const std::string& path, int flags) {
+    if (mkfifo(path.c_str(), S_IRUSR | S_IWUSR) != 0)
+        fail_with_errno("could not create \"{}\"", path);
+    return {path, flags | O_NONBLOCK};
 }
 
 void copy_tree(const std::string& from, const std::string& to) {

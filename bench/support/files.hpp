@@ -52,6 +52,8 @@ int64_t free_bytes(const std::string& path);
 int64_t file_size(const std::string& path);
 // Whether make, a shell and the loader all take it literally.
 bool is_plain_path(const std::string& path);
+// As a shell would expand it; none if nothing matches.
+Strings matching_paths(const std::string& pattern);
 
 std::string read_file(const std::string& path);
 std::optional<std::string> try_read_file(const std::string& path);
@@ -62,6 +64,8 @@ void write_file_durably(const std::string& path, std::string_view bytes);
 
 void make_folders(const std::string& path);
 void make_private_folder(const std::string& path);
+// Opened without blocking.
+Descriptor make_fifo(const std::string& path, int flags);
 void copy_tree(const std::string& from, const std::string& to);
 void give_tree(const std::string& path, const std::optional<Owner>& owner);
 void remove_tree(const std::string& path) noexcept;

@@ -73,12 +73,14 @@ bool may_change(const ObjectAddress& holder, Oid sequence_id, bool warn) {
 // Only a caller who may change a default gets to lock its holder.
 std::span<ObjectAddress> holders_to_change(const Change& change, bool warn) {
     const std::span holders = find_default_holders(change.sequence_id);
-    const auto left_alone = std::ranges::remove_if(holders, [&](const ObjectAddress& holder) {
-        CHECK_FOR_INTERRUPTS();
-        return belongs_to_another_session(holder) || changed_default(holder, change) == nullptr ||
-               !may_change(holder, change.sequence_id, warn);
-    });
-    return holders.first(holders.size() - left_alone.size());
+    const auto end =
+        std::remove_if(holders.begin(), holders.end(), [&](const ObjectAddress& holder) {
+            CHECK_FOR_INTERRUPTS();
+            return belongs_to_another_session(holder) ||
+                   changed_default(holder, change) == nullptr ||
+                   !may_change(holder, change.sequence_id, warn);
+        });
+    return {holders.begin(), end};
 }
 
 } // namespace

@@ -46,7 +46,7 @@ TEST(CommitRegularity, SurvivesOneLapseButNotTwo) {
 TEST(CommitController, OneSlowFlushBarelyMovesItsEstimate) {
     GatherController controller;
     for (std::uint64_t i = 1; i <= 20; i++)
-        controller.plan_after({i * ms, i == 20 ? 900 * ms : ms, 1, 0, 1, false});
+        controller.plan_after({i * ms, i == 20 ? 900 * ms : ms, 0, 1, 0, 1, false});
     EXPECT_LT(controller.flush_ns(), 1.2 * ms);
 }
 
@@ -61,7 +61,7 @@ TEST(CommitController, NoInputMakesItWaitLongerThanAFlush) {
         now = sane ? now + random() % (4 * ms) : wild();
         const auto count = [&] { return static_cast<std::uint32_t>(sane ? random() % 9 : wild()); };
         const GatherPlan plan = controller.plan_after(
-            {now, sane ? 2 * ms : wild(), count(), count(), 2 * count(), random() % 2 == 0});
+            {now, sane ? 2 * ms : wild(), 0, count(), count(), 2 * count(), random() % 2 == 0});
         ASSERT_LE(plan.timeout_ns, controller.flush_ns());
         ASSERT_LE(plan.timeout_ns, 50 * ms);
         gathers += plan.regulars > 0 ? 1 : 0;

@@ -65,7 +65,8 @@ TEST(SequencePace, FollowsTheRateBothWays) {
         Client client{.increment = increment};
         for (const std::uint64_t rate : {1000, 100'000, 5000}) {
             client.fetch_at(rate, rate);
-            EXPECT_NEAR(client.pace.batch(), rate * shortest_horizon_ns / second_ns, 2);
+            const std::uint64_t fetches_in_horizon = rate * shortest_horizon_ns / second_ns;
+            EXPECT_NEAR(client.pace.batch(), fetches_in_horizon, 2);
         }
     }
 }

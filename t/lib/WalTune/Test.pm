@@ -8,6 +8,7 @@ use Exporter qw(import);
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
+use WalTune::Wait qw(poll_until);
 
 our @EXPORT = qw(init_node start_node init_standby start_sync_standby init_restored change_settings
   wait_until wait_for_archive error_of status_of is_available has_every_patch
@@ -88,7 +89,9 @@ sub change_settings
 sub wait_until
 {
 	my ($node, $condition) = @_;
-	$node->poll_query_until('postgres', "SELECT $condition") or croak "timed out: $condition";
+	# Not poll_query_until: it pipes the query in, and dies if psql finds the server restarting and exits first.
+	my @psql = ($node->installed_command('psql'), qw(--no-psqlrc --no-align --tuples-only --dbname), $node->connstr('postgres'));
+	poll_until("timed out: $condition", sub { (run_command([ @psql, '--command', "SELECT $condition" ]))[0] eq 't' });
 	return;
 }
 

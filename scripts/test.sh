@@ -43,7 +43,7 @@ test_18() {
 		check-install
 		check-regress
 		check-regress FLAVOR=stock
-		check-tap FLAVOR=stock "TESTS=t/status.pl t/install_stock.pl t/install_interface.pl"
+		check-tap FLAVOR=stock "TESTS=t/status.pl t/install_stock.pl t/install_interface.pl t/sequence_crash.pl t/sequence_standby.pl t/sequence_property.pl"
 	END
 	# Alone, because it times servers.
 	checks 1 <<<check-bench

@@ -27,11 +27,9 @@ sub start_with_future_patches
 my $reported = qr/interface version 9999 of the patch "\d{4}-[a-z]+", and this library needs version \d+\./;
 
 $node->append_conf('postgresql.conf', slurp_file('pg_waltune.conf'));
-ok(!start_with_future_patches(), 'a durability setting stops the server');
-like(slurp_file($node->logfile), qr/FATAL.*\n.*$reported/, 'and the log has both versions');
-
-$node->append_conf('postgresql.conf', 'waltune.sequence_logging = prelog');
-ok(start_with_future_patches(), 'with every speed setting on, it starts');
+ok(start_with_future_patches(), 'with every setting on, it starts');
+like(slurp_file($node->logfile), qr/WARNING.*\n.*$reported/, 'and the log has both versions');
+like(status_of($node, 'sequence_logging'), qr/^t\|t\|.*$reported.*logged at commit/, 'sequences work as on a stock server');
 for my $feature (@features)
 {
 	like(status_of($node, $feature), qr/^f\|f\|.*$reported.*same release/, "status reports the version for $feature");

@@ -51,12 +51,14 @@ sub test_stock_server
 		adaptive_skip => 'on',
 		fast_sync => 'on',
 		fast_drop => 'on',
-		sequence_logging => 'confirmed',
 		insert_locks => 16,
 		insert_lock_wait => 'scalable',
 		group_flush => 'queue',
 		wal_cache => 'keep',
-		spare_segments => 2);
+		spare_segments => 2,
+		early_release => 'on',
+		fast_truncate => 'on',
+		fast_database => 'on');
 	my $names_patch = qr/needs the patch "\d{4}-[a-z]+"/;
 	for my $feature (sort keys %switches)
 	{
@@ -65,7 +67,7 @@ sub test_stock_server
 			$names_patch, "ALTER SYSTEM refuses $feature");
 	}
 	like(error_of($node, 'SET waltune.fast_sync = on'), $names_patch, 'SET refuses');
-	like(error_of($node, 'ALTER ROLE CURRENT_USER SET waltune.sequence_logging = per_fetch'),
+	like(error_of($node, 'ALTER ROLE CURRENT_USER SET waltune.early_release = on'),
 		$names_patch, 'ALTER ROLE refuses');
 
 	my ($started, $log) = restart_with('waltune.group_flush = queue');
@@ -73,9 +75,8 @@ sub test_stock_server
 	like($log, qr/WARNING.*$names_patch/, 'with a warning');
 	like(status_of($node, 'group_flush'), qr/^f\|f\|.*= queue is asked for but/, 'and status reports it');
 
-	($started, $log) = restart_with('waltune.sequence_logging = confirmed');
-	ok(!$started, 'a durability setting that cannot be honoured stops the server');
-	like($log, qr/FATAL.*$names_patch/, 'and names its patch');
+	restart_with('waltune.sequence_logging = confirmed');
+	like(status_of($node, 'sequence_logging'), qr/^t\|t\|.*logged at commit instead/, 'sequences say what differs here');
 	return;
 }
 

@@ -40,7 +40,9 @@ SKIP:
 exec $perf "\${@/instructions:u/cpu-clock}"
 SH
 	local $ENV{PATH} = getcwd() . "/mock:$ENV{PATH}";
-	like(succeeds('the hardware counts', @run, qw(--metric instructions --transactions 20 --out hardware)),
+	# A clock is noisy, so the first arm too must cost far more than connecting does.
+	like(succeeds('the hardware counts', @run, qw(--arm-set a:plant.bytes=1500000),
+			qw(--metric instructions --transactions 20 --out hardware)),
 		qr/by the CPU's counters over 20\s+transactions.*^(b +a)? +\S*$hashing/ms, 'where there is a counter, with its causes');
 	cmp_ok((csv_rows('hardware'))[0]{value}, '>', 1, 'and with its total');
 	succeeds('it counts a recovery', 'run', two_arms(), qw(--workload recovery --sizes 50000 --pairs 1 --metric instructions --out recovery));

@@ -26,7 +26,9 @@ constexpr std::uint64_t least_rest_ns = 20 * ms;
 constexpr std::uint64_t most_rest_ns = 500 * ms;
 
 // In flushes.
-constexpr double farthest_standby = 3;
+constexpr double farthest_standby = 2.5;
+// A shorter slice would measure where in their round trip the groups happen to be.
+constexpr double standby_waits_in_slice = 4;
 
 // The moving average alone would keep the last client waiting for dozens of flushes.
 constexpr int most_lone_flushes = 8;
@@ -132,7 +134,9 @@ void GatherController::extend_slice(const FinishedFlush& flush) {
     }
     slice_.flushes++;
     slice_.released += flush.released;
-    if (slice_.flushes % turn == 0 && flush.now_ns - slice_.began_ns >= least_slice_ns)
+    const std::uint64_t least_ns =
+        std::max(least_slice_ns, static_cast<std::uint64_t>(standby_waits_in_slice * standby_ns_));
+    if (slice_.flushes % turn == 0 && flush.now_ns - slice_.began_ns >= least_ns)
         finish_slice(flush.now_ns);
 }
 

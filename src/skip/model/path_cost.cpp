@@ -8,9 +8,10 @@ namespace waltune::skip {
 namespace {
 
 constexpr double remembered_rounds = 20;
-// A commit counts as at most this many usual ones. One stall then does little, however long it is,
-// and stalls that recur still add up.
+// A commit counts as at most this many usual ones, so that one stall does little, however long it
+// is. Stalls that recur are part of the price.
 constexpr double longest_stall = 5;
+constexpr double longest_recurring_stall = 20;
 
 constexpr double sudden_fall = 3;
 constexpr double young = 3;
@@ -31,8 +32,11 @@ void PathCost::learn(const Work& work, double ms, Span span) {
         // One stall holds up every commit that is under way.
         if (span.began <= stalled_at_)
             return;
+        const bool recurring =
+            stalled_at_ > 0 && span.round - stalled_in_round_ < 2 * remembered_rounds;
         stalled_at_ = span.ended;
-        ms = longest_stall * estimate;
+        stalled_in_round_ = span.round;
+        ms = std::min(ms, (recurring ? longest_recurring_stall : longest_stall) * estimate);
     }
 
     Size& size = sizes_[size_class(work)];

@@ -48,6 +48,7 @@ private:
     Prices prices_;
     std::uint64_t samples_ = 0;
     std::uint64_t stalled_at_ = 0;
+    double stalled_in_round_ = 0;
     std::array<Size, size_classes> sizes_{};
 };
 

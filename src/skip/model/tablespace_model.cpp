@@ -13,10 +13,10 @@ constexpr Prices fsync_guess{.fixed = 0.8, .per_fork = 0.5, .per_page = 0.02};
 // The share of commit time that may be lost to keeping estimates current.
 constexpr double exploring_budget = 0.0125;
 // However close the paths seem, trying the other is taken to lose this much.
-constexpr double smallest_loss = 0.15;
+constexpr double smallest_loss = 0.1;
 // Outside that budget, a path is timed this often at each size where it may be the better.
 constexpr std::uint64_t first_samples = 2;
-constexpr double hopeless_loss = 2;
+constexpr double hopeless_loss = 4;
 // More fsyncs than this are never risked just to learn what they cost.
 constexpr double modest_files = 128;
 
@@ -139,8 +139,9 @@ bool TablespaceModel::time_to_explore(const PathCost& path, const Work& work, do
 
     const bool unknown = path.samples() < first_samples ||
                          (path.samples_like(work) < first_samples && loss < hopeless_loss);
+    // The size of the crowd is not known until a commit has ended.
     const bool due = unknown && work.files <= modest_files
-                         ? last.commits_since > crowd_
+                         ? samples() > 0 && last.commits_since > crowd_
                          : informed() && last.commits_since * exploring_budget >= last.least_loss;
     if (due)
         last = {};

@@ -179,8 +179,12 @@ void GatherController::judge_trial(double rate, std::uint64_t now_ns) {
         return;
     }
     challenger_ = gathering() ? eager : other_way_to_gather();
-    const std::uint64_t most = std::max(most_rest_ns, gathering() ? 0 : 400 * flush_ns());
-    rest_ns_ = std::min(std::max(2 * rest_ns_, least_rest_ns) * (was_costly ? 4 : 1), most);
+    // Trials are longer with a standby, and so are the rests.
+    const auto standby = static_cast<std::uint64_t>(standby_ns_);
+    const std::uint64_t most =
+        std::max(most_rest_ns, gathering() ? 0 : 400 * (flush_ns() + standby));
+    rest_ns_ = std::min(
+        std::max({2 * rest_ns_, least_rest_ns, 16 * standby}) * (was_costly ? 4 : 1), most);
     next_trial_ns_ = now_ns + rest_ns_;
 }
 

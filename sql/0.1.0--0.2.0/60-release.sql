@@ -4,7 +4,7 @@ RETURNS TABLE (released bigint, dependents bigint, waits bigint, wait_time doubl
                row_waits bigint, kept_asynchronous bigint, kept_drops_files bigint,
                kept_invalidates bigint, kept_forced_sync bigint, kept_prepared bigint,
                kept_origin bigint, kept_subtransactions bigint, kept_lock_table_full bigint,
-               stats_reset timestamptz)
+               kept_free_flush bigint, stats_reset timestamptz)
 AS 'MODULE_PATHNAME', 'waltune_stat_early_release'
 LANGUAGE C VOLATILE PARALLEL RESTRICTED;
 

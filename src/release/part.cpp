@@ -3,15 +3,11 @@
 #include "pg/preload.hpp"
 #include "pg/settings.hpp"
 #include "release/patches.hpp"
+#include "release/pause.hpp"
 #include "release/stats.hpp"
 
 namespace waltune::release {
 namespace {
-
-void assign_early_release(int on) {
-    if (auto* api = patch.api())
-        api->enabled = on != 0;
-}
 
 constinit pg::Setting early_release{
     .name = "waltune.early_release",
@@ -19,14 +15,16 @@ constinit pg::Setting early_release{
     .context = PGC_USERSET,
     .values = pg::on_or_off,
     .needs = &patch,
-    .on_assign = assign_early_release};
+    .on_assign = ask_for_early_release};
 
 } // namespace
 
 void init() {
     pg::define<early_release>();
-    if (pg::preloaded())
+    if (pg::preloaded()) {
         init_stats();
+        init_pause();
+    }
 }
 
 } // namespace waltune::release

@@ -14,8 +14,9 @@ namespace {
 // After the patch's events.
 constexpr int waits = NUM_EARLY_RELEASE_EVENTS;
 constexpr int wait_ns = waits + 1;
+constexpr int free_flushes = wait_ns + 1;
 
-pg::ServerCounters<wait_ns + 1> counters;
+pg::ServerCounters<free_flushes + 1> counters;
 
 void count_event(EarlyReleaseEvent event) { counters.add(event); }
 
@@ -37,6 +38,8 @@ void init_stats() {
     }
 }
 
+void count_free_flush() { counters.add(free_flushes); }
+
 std::int64_t row_waits() { return counters[EARLY_RELEASE_ROW_WAIT]; }
 
 WALTUNE_SQL_FUNCTION(waltune_stat_early_release) {
@@ -48,7 +51,7 @@ WALTUNE_SQL_FUNCTION(waltune_stat_early_release) {
              count_of(EARLY_RELEASE_KEPT_INVALIDATES), count_of(EARLY_RELEASE_KEPT_FORCED_SYNC),
              count_of(EARLY_RELEASE_KEPT_PREPARED), count_of(EARLY_RELEASE_KEPT_ORIGIN),
              count_of(EARLY_RELEASE_KEPT_SUBXACTS), count_of(EARLY_RELEASE_KEPT_LOCK_TABLE_FULL),
-             pg::Time{counters.reset_at()});
+             count_of(free_flushes), pg::Time{counters.reset_at()});
     return pg::RowSet::done();
 }
 

@@ -7,6 +7,9 @@ namespace waltune::release {
 
 void init_stats();
 
+// A commit kept its locks because the session's flushes were free.
+void count_free_flush();
+
 // Waits for a row that lasted until its holder's commit was over.
 std::int64_t row_waits();
 

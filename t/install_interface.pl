@@ -10,7 +10,7 @@ use WalTune::Test;
 
 my $node = start_node('main');
 my @features = split /\n/, $node->safe_psql('postgres', 'SELECT feature FROM waltune.status WHERE NOT available');
-plan skip_all => "a patched server's own symbols would hide the stand-ins" if !@features;
+plan skip_all => "a patched server's own symbols would hide the stand-ins" if is_available($node, 'fast_sync');
 
 my $folder = PostgreSQL::Test::Utils::tempdir();
 my @symbols = map { slurp_file($_) =~ /^\+extern PGDLLIMPORT [\w ]+ (\w+);/mg } glob 'patches/18/*.patch';

@@ -11,9 +11,7 @@ $node->init(allows_streaming => 1);
 $node->append_conf('postgresql.conf', manual_block('install#preload'));
 $node->start;
 $node->safe_psql('postgres', manual_block('install#create'));
-plan skip_all => 'this server has patches'
-  if $node->safe_psql('postgres', "SELECT count(*) FROM waltune.status WHERE detail ~ 'without the patch'") == 0
-  || $ENV{PARTS};
+plan skip_all => 'this server has patches' if is_available($node, 'fast_sync') || $ENV{PARTS};
 
 my $missing = $node->safe_psql('postgres',
 	q{SELECT feature, substring(detail FROM '"(\d{4}-[a-z]+)"') FROM waltune.status WHERE NOT available});

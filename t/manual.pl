@@ -75,7 +75,8 @@ sub test_monitoring
 	$node->append_conf('postgresql.conf', 'waltune.wal_cache = kepe');
 	$node->restart;
 	$node->safe_psql('postgres', 'CREATE TABLE t AS SELECT 1; CREATE SEQUENCE s; SELECT waltune.nextval($$s$$)');
-	like(as_monitor(manual_block('monitoring#in-force')), qr/\Awal_cache\|.*kepe.*\z/, 'a futile setting is found');
+	my $only_for_18 = $node->pg_version < 18 ? qr/(\n.*"0[56]\d\d-.*)*/ : '';
+	like(as_monitor(manual_block('monitoring#in-force')), qr/\Awal_cache\|.*kepe.*$only_for_18\z/, 'a futile setting is found');
 	return if !$patched;
 	like(as_monitor(manual_block($_)), qr/^\d/, "$_ gives figures")
 	  for 'monitoring#flushes', 'monitoring#locks', 'monitoring#segments', 'monitoring#sequences', 'monitoring#skip';

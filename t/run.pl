@@ -10,6 +10,7 @@ use WalTune::Test;
 use WalTune::Wait qw(poll_until timeout);
 
 my $RUN = can_run('pg_waltune_run') // die 'pg_waltune_run is not installed';
+my $NOTICE_ON_15 = qr/This server lacks the patches for: waltune.early_release .*\n/;
 my $temporary = PostgreSQL::Test::Utils::tempdir_short();
 
 # launch([VARIABLE=VALUE...], ARGUMENT...): with no other variable than those and TMPDIR.
@@ -27,13 +28,13 @@ sub outcome
 {
 	my ($run) = @_;
 	$run->{harness}->finish;
-	return ($run->{harness}->full_result(0) >> 8) . " $run->{output}";
+	return ($run->{harness}->full_result(0) >> 8) . " $run->{output}" =~ s/$NOTICE_ON_15//r;
 }
 
 sub first_line
 {
 	my ($run) = @_;
-	$run->{harness}->pump until $run->{output} =~ s/\A(.*)\n//;
+	$run->{harness}->pump until $run->{output} =~ s/\A(?>$NOTICE_ON_15?)(.*)\n//;
 	return $1;
 }
 

@@ -80,7 +80,8 @@ sub check_second_fetch
 {
 	my ($mode, $sequence, $commit, $case) = @_;
 	my $sql = set_mode($mode) . "BEGIN; $fetch; ROLLBACK; $commit" =~ s/'SEQ'/'$sequence'/gr =~ s/MODE/$mode/r;
-	return ok(!waits($mode, $sql), "prelog does not wait: $case") if $mode eq 'prelog';
+	# A first run may prune a catalog page, and then waits for that record.
+	return ok(!waits($mode, $sql) || !waits($mode, $sql), "prelog does not wait: $case") if $mode eq 'prelog';
 	return ok(waits($mode, $sql), "$mode waits: $case");
 }
 

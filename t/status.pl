@@ -37,7 +37,7 @@ sub test_patched_server
 	like(status_of($node, 'group_flush'), qr/^t\|f\|.*"qeueu".*off, queue, adaptive/, 'and status names it');
 
 	my $inactive = q{SELECT feature FROM waltune.status JOIN pg_settings ON name = 'waltune.' || feature
-		WHERE NOT active AND feature NOT IN ('sequence_prelog', 'sequence_max_batch', 'insert_locks') ORDER BY 1};
+		WHERE available AND NOT active AND feature NOT IN ('sequence_prelog', 'sequence_max_batch', 'insert_locks') ORDER BY 1};
 	restart_with(slurp_file('pg_waltune.conf') . "wal_level = minimal\nmax_wal_senders = 0");
 	is($node->safe_psql('postgres', $inactive), '', 'pg_waltune.conf turns every switch on');
 	restart_with(slurp_file('pg_waltune.conf'));

@@ -126,6 +126,7 @@ sub test_parallel_worker
 		SELECT set_config(name, 'on', false) FROM pg_settings WHERE name IN ('debug_parallel_query', 'force_parallel_mode')
 		SQL
 	my %refused = map { $_ => '25000' } 'probe_storage', @SEQUENCE_FUNCTIONS;
+	$refused{check_sequences} = '25000' if $node->pg_version < 17;    # it starts subtransactions
 	for my $function (sort keys %calls)
 	{
 		my ($call) = $calls{$function} =~ /(SELECT[^;]*)/;

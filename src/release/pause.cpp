@@ -44,15 +44,14 @@ void on_transaction_event(XactEvent event, void*) {
     if (!asked && !met_a_commit)
         return;
     if (event == XACT_EVENT_PRE_COMMIT) {
-        // Without contention there is no queue of dependents, and so nothing to avoid.
-        if (asked && (met_a_commit || free_flushes.prevail()) && commit_will_flush())
+        if (asked && commit_will_flush())
             commit_began_ns = pg::now_ns();
         return;
     }
     if (event == XACT_EVENT_COMMIT && commit_began_ns != 0) {
         if (free_flushes.prevail())
             count_free_flush();
-        free_flushes.commit_took(pg::now_ns() - commit_began_ns);
+        free_flushes.commit_took(pg::now_ns() - commit_began_ns, met_a_commit);
         tell_patch();
     }
     met_a_commit = false;

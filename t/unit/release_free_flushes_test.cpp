@@ -11,7 +11,7 @@ constexpr std::uint64_t real_flush = 200'000;
 
 FreeFlushes after(int commits, std::uint64_t ns, FreeFlushes flushes = {}) {
     for (int i = 0; i < commits; i++)
-        flushes.commit_took(ns);
+        flushes.commit_took(ns, true);
     return flushes;
 }
 
@@ -20,6 +20,14 @@ TEST(ReleaseFreeFlushes, FollowTheDeviceBothWays) {
     const FreeFlushes flushes = after(20, free_flush, after(1000, real_flush));
     EXPECT_TRUE(flushes.prevail());
     EXPECT_FALSE(after(20, real_flush, after(1000, free_flush, flushes)).prevail());
+}
+
+TEST(ReleaseFreeFlushes, TakeLongerToPrevailWithoutContention) {
+    FreeFlushes flushes;
+    for (int commits = 1; commits <= 100; commits++) {
+        flushes.commit_took(free_flush, false);
+        EXPECT_EQ(flushes.prevail(), commits >= 96) << commits;
+    }
 }
 
 TEST(ReleaseFreeFlushes, PrevailThoughMostCommitsLoseTheirCpu) {

@@ -75,7 +75,7 @@ id_after_failover() {
 	start_node primary
 	as_server_user "$BIN/pg_basebackup" --dbname="$(connection_to primary)" --checkpoint=fast --no-sync \
 		--write-recovery-conf --pgdata=standby/data
-	configure_node standby
+	configure_node standby "synchronous_standby_names = ''"
 	start_node standby
 	sql primary "CREATE TABLE invoice (id serial PRIMARY KEY)" "$insert" "$insert" "$insert" >/dev/null
 	stop_servers_in "$SANDBOX/primary"

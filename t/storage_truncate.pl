@@ -144,6 +144,7 @@ subtest 'a standby and logical decoding' => sub {
 	is(counted($node, 'TRUNCATE t RESTART IDENTITY'), 'tables_left_alone=1 sequences_left_alone=1', 'a table is left alone');
 	like(query("SELECT data FROM pg_logical_slot_get_changes('decoder', NULL, NULL)"),
 		qr/^table public.t: TRUNCATE: restart_seqs$/m, 'and its truncation is decoded');
+	is(counted($node, 'BEGIN; SAVEPOINT s; TRUNCATE t; COMMIT'), 'tables_remade=1', 'but not under a savepoint');
 
 	query("BEGIN; TRUNCATE t RESTART IDENTITY; INSERT INTO t (body) VALUES ('row'); COMMIT");
 	like(query("SELECT data FROM pg_logical_slot_get_changes('decoder', NULL, NULL)"),

@@ -4,12 +4,9 @@
 #include "pg/counters.hpp"
 #include "pg/hook.hpp"
 #include "pg/preload.hpp"
-#include "pg/rowset.hpp"
 #include "pg/settings.hpp"
 #include "pg/wait_event.hpp"
 #include "pg/wal.hpp"
-
-#include <tuple>
 
 namespace waltune::database {
 namespace {
@@ -72,20 +69,10 @@ void init() {
     }
 }
 
-Counts counts() {
-    Counts result;
-    for (std::size_t i = 0; i < result.size(); i++)
-        result[i] = patch.if_present(counters[i]);
-    return result;
-}
-
-TimestampTz counts_reset_at() { return counters.reset_at(); }
+pg::CounterColumns<6> counts() { return pg::columns_of(counters, patch); }
 
 WALTUNE_SQL_FUNCTION(waltune_stat_database) {
-    pg::require_preloaded("waltune.stat_database");
-    pg::RowSet rows(fcinfo);
-    std::apply([&](auto... count) { rows.add(count..., pg::Time{counts_reset_at()}); }, counts());
-    return pg::RowSet::done();
+    return pg::counter_view(fcinfo, "waltune.stat_database", counts);
 }
 
 } // namespace waltune::database

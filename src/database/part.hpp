@@ -1,19 +1,13 @@
 // Cloning and dropping databases without checkpoints.
 #pragma once
 
-#include "pg/server.hpp"
-
-extern "C" {
-#include "datatype/timestamp.h"
-}
+#include "pg/counter_view.hpp"
 
 namespace waltune::database {
 
 void init();
 
-// The columns of waltune.stat_database, which are empty without the patches.
-using Counts = std::array<std::optional<std::int64_t>, 6>;
-Counts counts();
-TimestampTz counts_reset_at();
+// The columns of waltune.stat_database.
+pg::CounterColumns<6> counts();
 
 } // namespace waltune::database

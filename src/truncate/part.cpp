@@ -3,15 +3,12 @@
 #include "pg/counters.hpp"
 #include "pg/hook.hpp"
 #include "pg/preload.hpp"
-#include "pg/rowset.hpp"
 #include "pg/settings.hpp"
 #include "truncate/patches.hpp"
 
 extern "C" {
 #include "catalog/pg_class.h"
 }
-
-#include <tuple>
 
 namespace waltune::truncate {
 namespace {
@@ -48,20 +45,10 @@ void init() {
         pg::chain<count>(*api->event_hook);
 }
 
-Counts counts() {
-    Counts result;
-    for (std::size_t i = 0; i < result.size(); i++)
-        result[i] = patch.if_present(counters[i]);
-    return result;
-}
-
-TimestampTz counts_reset_at() { return counters.reset_at(); }
+pg::CounterColumns<6> counts() { return pg::columns_of(counters, patch); }
 
 WALTUNE_SQL_FUNCTION(waltune_stat_truncate) {
-    pg::require_preloaded("waltune.stat_truncate");
-    pg::RowSet rows(fcinfo);
-    std::apply([&](auto... count) { rows.add(count..., pg::Time{counts_reset_at()}); }, counts());
-    return pg::RowSet::done();
+    return pg::counter_view(fcinfo, "waltune.stat_truncate", counts);
 }
 
 } // namespace waltune::truncate

@@ -1,19 +1,13 @@
 // TRUNCATE without new files for what is already empty.
 #pragma once
 
-#include "pg/server.hpp"
-
-extern "C" {
-#include "datatype/timestamp.h"
-}
+#include "pg/counter_view.hpp"
 
 namespace waltune::truncate {
 
 void init();
 
-// The columns of waltune.stat_truncate, which are empty without the patches.
-using Counts = std::array<std::optional<std::int64_t>, 6>;
-Counts counts();
-TimestampTz counts_reset_at();
+// The columns of waltune.stat_truncate.
+pg::CounterColumns<6> counts();
 
 } // namespace waltune::truncate

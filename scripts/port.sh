@@ -49,6 +49,8 @@ check_ports() {
 # change_since BLOB COMMIT: prints a commit that turns the patch in BLOB into COMMIT's.
 change_since() {
 	local base old=$checkout/.git/old-patch
+	# Changes to earlier patches may have touched its context.
+	local APPLY_OPTIONS=("${APPLY_OPTIONS[@]}" -C0)
 	git -C "$ROOT" cat-file blob "$1" >"$old" 2>/dev/null && base=$(commit_patches "$2^" "$old") || return
 	edit_git log -1 --format=%B "$2" | edit_git commit-tree -p "$base" "$2^{tree}"
 }

@@ -197,6 +197,8 @@ subtest 'the status says what keeps writes from overlapping' => sub {
 	system_or_bail('mv', $wal, $tmpfs);
 	symlink "$tmpfs/pg_wal", $wal or BAIL_OUT("$wal: $!");
 	$node->start;
+	cmp_ok($node->safe_psql('postgres', 'SELECT pg_current_wal_flush_lsn() - checkpoint_lsn FROM pg_control_checkpoint()'),
+		'>', 256 * 1024, 'stale records are erased without direct writes too');
 	$node->safe_psql('postgres', 'INSERT INTO t VALUES (0); INSERT INTO t VALUES (0)');
 	like(status_of($node, 'concurrent_flushes'), qr/^t\|f\|.*does not offer direct writes/, 'tmpfs');
 	is(usage($node, 'direct_writes, padding_bytes'), '0|0', 'where commits are flushed as on stock');

@@ -7,7 +7,7 @@ use WalTune::Session qw(answered);
 use WalTune::Test;
 use WalTune::Wait qw(poll_until);
 
-my $held = WalTune::HeldCommit->new('max_connections = 60');
+my $held = WalTune::HeldCommit->new('max_connections = 70');
 change_settings($held->node, 'waltune.early_release' => 'on');
 $held->look('CREATE TABLE child (k int REFERENCES t)');
 
@@ -65,39 +65,66 @@ subtest 'a failed subtransaction' => sub {
 for my $timeout ('statement_timeout = 6', 'lock_timeout = 16')
 {
 	subtest "waiters that keep giving up by $timeout" => sub {
-		fill_queue();
-		my ($patient, @impatient) = map { $held->session } 0 .. 12;
+		$held->begin($upsert);
+		waiter() for 1 .. 3;
+		my @impatient = map { $held->session } 1 .. 12;
 		$_->send_query("SELECT 'SET $timeout', '$upsert' FROM generate_series(1, 100000) \\gexec")
 		  for @impatient;
 		poll_until('nobody queues', sub { answered(0.001, @impatient); queued() > 20 });
-		$patient->send_query($upsert);
-		my $event = 'SELECT wait_event FROM pg_stat_get_activity(' . $patient->pid . ')';
-		poll_until('the stall goes unnoticed', sub { answered(0.001, @impatient); $held->look($event) eq 'transactionid' });
+		# Three of them take all the places for good.
+		for my $patient (map { $held->session } 1 .. 4)
+		{
+			$patient->send_query($upsert);
+			my $event = 'SELECT wait_event FROM pg_stat_get_activity(' . $patient->pid . ')';
+			poll_until('the stall goes unnoticed', sub { answered(0.001, @impatient); $held->look($event) eq 'transactionid' });
+		}
 		# Counting their departures as turns hides it for as long as they never pause.
 		cmp_ok(queued(), '<', 6000, 'do not hide that the queue has stalled');
 		$held->look('SELECT pg_terminate_backend(' . $_->pid . ')') for @impatient;
 	};
 }
 
-subtest 'the turn before a foreign key is checked' => sub {
-	my $insert = 'INSERT INTO child VALUES (1)';
-	my $form_habit = "DO \$\$ BEGIN $insert; UPDATE t SET v = v + 1 WHERE k = 1; END \$\$;" x 2;
-	$held->start_over;
-	$held->session("BEGIN; $insert") for 1 .. 4;
+my $insert = 'INSERT INTO child VALUES (1)';
+my $update = 'UPDATE t SET v = v + 1 WHERE k = 1';
+# The habit forms only if the update comes within a millisecond, so it can take several tries.
+my $form_habit = "DO \$\$ BEGIN $insert; $update; END \$\$;" x 2;
 
-	# The habit forms only if the update comes within a millisecond, so try until it has.
+sub crowd_the_parent
+{
+	# No session that has had a turn may be used again.
+	$held->look('SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_xid IS NOT NULL');
+	$held->look('DELETE FROM child');
+	$held->start_over;
+	return map { $held->session("BEGIN; $insert") } 1 .. 4;
+}
+
+subtest 'sessions that idle in their turn before a foreign key is checked' => sub {
+	crowd_the_parent();
 	poll_until('the queue never fills', sub { $held->session("$form_habit BEGIN; $insert"); queued() > 0 });
-	my $session = $held->session;
-	my $queues = sub { my $before = queued(); $session->run("BEGIN; $_[0]; ROLLBACK"); return queued() - $before };
-	my $holder_queued;
-	poll_until(
-		'the habit never forms',
-		sub {
-			$session->run($form_habit);
-			$holder_queued = $queues->("UPDATE t SET v = 1 WHERE k = 2; $insert");
-			return $holder_queued || $queues->($insert);
-		});
-	is($holder_queued, 0, 'is not for a transaction that holds a row, which those inside may need');
+	$held->session($form_habit x 10);
+	is(queued(), 1, 'fill the queue only once');
 };
+
+subtest 'a statement_timeout that is shorter than a stall of that queue' => sub {
+	crowd_the_parent();
+	poll_until(
+		'nobody who stands back is in time',
+		sub {
+			my $before = queued();
+			my $reply = $held->session('SET statement_timeout = 160')->try_query("$form_habit BEGIN; $insert");
+			return queued() > $before && !$reply->{sqlstate};
+		});
+	pass('is not used up in it');
+};
+
+for my $case (
+	[ 'a transaction that holds a row, which those inside may need', '', 'INSERT INTO t SELECT pg_backend_pid() + 3;' ],
+	[ 'a session that has just wasted one', "BEGIN; $insert; SELECT pg_sleep(0.03); ROLLBACK; $form_habit", '' ])
+{
+	my ($who, $earlier, $first) = @$case;
+	crowd_the_parent();
+	$held->session("$form_habit $earlier BEGIN; $first $insert") for 1 .. 12;
+	is(queued(), 0, "that turn is not for $who");
+}
 
 done_testing();

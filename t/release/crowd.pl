@@ -84,6 +84,28 @@ for my $timeout ('statement_timeout = 6', 'lock_timeout = 16')
 	};
 }
 
+subtest 'dependents that wait only for each other' => sub {
+	# Under "on", the held commit would soon count as stuck and turn newcomers away too.
+	my $settings = 'SET waltune.early_release = provisional; SET synchronous_commit = local';
+	$held->hold(standby => $upsert);
+	my $join = sub {
+		my $session = $held->session($settings);
+		$session->send_query($upsert);
+		my $event;
+		poll_until('it never waits', sub { ($event = $held->wait_of($session)) !~ /WalWrite/i });
+		return $event;
+	};
+	is(join(' ', map { $join->() } 1 .. 32), join(' ', ('CommitDependency') x 32), 'can be many');
+	is($join->(), 'transactionid', 'but then a newcomer waits for the lock');
+	$join->() for 1 .. 6;
+	cmp_ok(queued(), '>', 0, 'and a crowd of those takes turns');
+	$held->resume;
+	ok($held->session->await('SELECT v = 40 FROM t WHERE k = 1'), 'until all have committed');
+	$held->hold(standby => $upsert);
+	is($join->(), 'CommitDependency', 'after which a newcomer goes on early again');
+	$held->resume;
+};
+
 my $insert = 'INSERT INTO child VALUES (1)';
 my $update = 'UPDATE t SET v = v + 1 WHERE k = 1';
 # The habit forms only if the update comes within a millisecond, so it can take several tries.

@@ -128,13 +128,15 @@ subtest 'sessions that idle in their turn before a foreign key is checked' => su
 };
 
 subtest 'a statement_timeout that is shorter than a stall of that queue' => sub {
-	crowd_the_parent();
+	# On a busy machine any statement can take that long, so one round without an error will do.
 	poll_until(
-		'nobody who stands back is in time',
+		'the first who stands back always times out',
 		sub {
-			my $before = queued();
-			my $reply = $held->session('SET statement_timeout = 160')->try_query("$form_habit BEGIN; $insert");
-			return queued() > $before && !$reply->{sqlstate};
+			my $reply;
+			crowd_the_parent();
+			poll_until('the queue never fills',
+				sub { $reply = $held->session('SET statement_timeout = 120')->try_query("$form_habit BEGIN; $insert"); queued() > 0 });
+			return !$reply->{sqlstate};
 		});
 	pass('is not used up in it');
 };

@@ -23,6 +23,8 @@ for my $mode (qw(off on))
 		$held->unblock;
 		$held->session->await_event($holder, $point);
 
+		is($held->look('SET deadlock_timeout = 10; SELECT pg_try_advisory_xact_lock(1)'), 'f', 'refuses a try, if it is stuck');
+		is($held->session('SET lock_timeout = 10')->try_query('SELECT pg_advisory_xact_lock(1)')->{sqlstate}, '55P03', 'lets a wait time out');
 		isnt($held->wait_of($next, 'SELECT pg_advisory_xact_lock(1) \; LOCK t IN EXCLUSIVE MODE NOWAIT'), '', 'is waited for');
 		go_on($point);
 		ok($next->succeeds, 'so its other locks are free');

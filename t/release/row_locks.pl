@@ -3,6 +3,7 @@ use strict;
 use warnings FATAL => 'all';
 use Test::More;
 use WalTune::HeldCommit;
+use WalTune::Session;
 use WalTune::Test;
 
 my $held = WalTune::HeldCommit->new('max_prepared_transactions = 1');
@@ -109,10 +110,12 @@ subtest 'a commit that a transaction sees holds no lock against it' => sub {
 };
 
 subtest 'one who must wait is overtaken only once' => sub {
-	for my $waiter ("$off; BEGIN; $add_one", 'BEGIN; ' . lock_row('UPDATE'))
+	# Each round's victim has made way for the one before.
+	my ($victim, $third) = map { WalTune::Session->new($node) } 1, 2;
+	for my $waiter ("$off; BEGIN; $add_one", 'BEGIN; INSERT INTO t VALUES (1, 0)', 'BEGIN; ' . lock_row('UPDATE'))
 	{
 		$held->hold(standby => 'UPDATE t SET v = 1');
-		my ($victim, $passer, $third) = ($held->session, $held->dependent('', 2), $held->session);
+		my $passer = $held->dependent('', 2);
 		$held->wait_of($victim, $waiter);
 		is($held->wait_of($passer, "$add_one; COMMIT"), 'CommitDependency', 'a writer passes it');
 		$held->look('SELECT pg_cancel_backend(' . $held->holder->pid . ')');
@@ -121,8 +124,10 @@ subtest 'one who must wait is overtaken only once' => sub {
 		$held->wait_of($victim);
 		is($held->wait_of($third, "BEGIN; $add_one; ROLLBACK"), 'transactionid', 'the next does not');
 		$held->unblock;
-		$victim->finish;
-		$victim->run('ROLLBACK');
+		$victim->await_reply;
+		$victim->run('ROLLBACK; RESET ALL');
+		$third->finish;
+		($victim, $third) = ($third, $victim);
 	}
 };
 

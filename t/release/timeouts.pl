@@ -50,4 +50,27 @@ subtest 'a lock_timeout that is lifted after its wait' => sub {
 	$held->resume;
 };
 
+subtest 'a statement_timeout whose statement is over' => sub {
+	$held->begin(add_one(1));
+	$held->session('BEGIN; ' . add_one(2));
+	$held->commit_until('standby');
+	my $waiter = $held->session("SET statement_timeout = '1s'");
+	is($waiter->try_query(add_one(1) . ' \; SET LOCAL statement_timeout = 0 \; ' . add_one(2))->{sqlstate},
+		'57014', 'is not lost in the next wait');
+	$held->resume;
+};
+
+subtest "the wait for a holder's savepoint" => sub {
+	my $holder = $held->begin('SAVEPOINT s; ' . add_one(1));
+	my @waiters = map { $held->session("SET waltune.early_release = $_; SET lock_timeout = '4s'; BEGIN") } qw(on off);
+	$holder->run(add_one(2));
+	$held->wait_of($waiters[$_], add_one($_ + 1)) for 0, 1;
+	await_age($waiters[-1], 2);
+	$holder->run('RELEASE s');
+	$held->commit_until('standby');
+	await_age($waiters[-1], 4.2);
+	$held->resume;
+	ok($_->succeeds, 'does not count against the wait for its transaction') for @waiters;
+};
+
 done_testing();

@@ -67,6 +67,10 @@ for my $case (
 	[ 'an emptied init fork', sub { query('ALTER TABLE t SET UNLOGGED; TRUNCATE t'); truncate query($path_of_index) . '_init', 0 or die "truncate: $!" } ],
 	[ 'a zeroed index page', sub { zero_index_from(0) } ],
 	[
+		'an index page that is zeroed on disk but cached',
+		sub { query('CHECKPOINT; DELETE FROM t WHERE id = 1'); truncate query($path_of_index), $_ or die "truncate: $!" for 0, 8192 }
+	],
+	[
 		'a bad checksum in an index',
 		sub { my $path = query("SELECT pg_relation_filepath('t_pkey')"); $node->stop; $node->corrupt_page_checksum($path, 0); $node->start }
 	])

@@ -220,13 +220,13 @@ std::string footer() {
                        "instructions or memory.\n\nWorkloads:\n";
     for (const Workload& workload : builtin_workloads())
         text += fmt::format(
-            "  {:<15}{}{}\n", workload.name, workload.description,
+            "  {:<15} {}{}\n", workload.name, workload.description,
             workload.size_unit.empty()
                 ? ""
                 : fmt::format("; size: {} ({})", workload.size_unit, workload.default_size));
     text += "\nMetrics:\n";
     for (const Metric& metric : all_metrics())
-        text += fmt::format("  {:<15}{}\n", metric.name, metric.description);
+        text += fmt::format("  {:<15} {}\n", metric.name, metric.description);
     return text;
 }
 

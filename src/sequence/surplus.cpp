@@ -25,6 +25,7 @@ extern "C" {
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
 #include "storage/lmgr.h"
+#include "storage/pmsignal.h"
 #include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -119,6 +120,9 @@ void give_back(const List* sequences) {
 }
 
 void give_back_own_batches(int, Datum) {
+    // Any wait would now start the exit anew, and the server would abort a second time.
+    if (!PostmasterIsAlive())
+        return;
     // The abort may itself leave a batch.
     AbortOutOfAnyTransaction();
     if (!has_left_batches)

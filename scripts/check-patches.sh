@@ -11,7 +11,9 @@ compile() {
 	local assertions
 	make -C "$tree/src/backend" -j"$JOBS" generated-headers
 	for assertions in -DUSE_ASSERT_CHECKING -UUSE_ASSERT_CHECKING; do
-		printf '%s\n' "$@" | sed -nE 's|(.*)/(.*)\.c$|-C \1 --what-if=\2.c \2.o|p' |
+		# One make for each folder, or it could read a dependency file that another is writing.
+		printf '%s\n' "$@" | sed -nE 's|(.*)/(.*)\.c$|\1 \2|p' |
+			awk '{ goals[$1] = goals[$1] " --what-if=" $2 ".c " $2 ".o" } END { for (folder in goals) print "-C " folder goals[folder] }' |
 			xargs -r --max-procs="$JOBS" --max-lines=1 make COPT="-Werror $assertions" -C "$tree"
 	done
 }

@@ -32,12 +32,15 @@ sub fill_queue
 }
 
 subtest 'a lock that is granted while its log message is held back' => sub {
-	$held->hold(standby => 'UPDATE t SET v = 1 WHERE k = 1');
+	$held->begin('UPDATE t SET v = 1 WHERE k = 1');
 	my $blocker = $held->session('BEGIN; UPDATE t SET v = 1 WHERE k = 2');
 	my $dependent = $held->session('SET log_lock_waits = on; SET deadlock_timeout = 1; SET client_min_messages = log');
 	# Or the timer for its statistics would wake it.
 	$dependent->run('SELECT pg_stat_force_next_flush()');
 	$dependent->send_query('DO $$ BEGIN UPDATE t SET v = v + 10 WHERE k = 1; UPDATE t SET v = v + 10 WHERE k = 2; END $$');
+	# It must wait already: one who comes long after the commit does not go on early.
+	$held->wait_of($dependent);
+	$held->commit_until('standby');
 	poll_until('the message is not held back', sub { $held->wait_of($dependent) eq 'CommitDependency' });
 	$blocker->run('ROLLBACK');
 	$held->resume;

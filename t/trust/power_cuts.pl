@@ -72,8 +72,10 @@ sub test_cuts
 	}
 	for my $theme ($type eq 'ext4' ? qw(contended storage) : ())
 	{
+		# Not a reload: on stock too, one to open_datasync leaves unsynced what an ended session wrote.
+		$node->stop;
 		switch_on($node);
-		$node->reload;
+		$faults->start($node);
 		cut_under_load($disk, $node, $load, theme => $theme);
 		$faults->start($node);
 		is($load->audit($node), '', "$type, $wal_level: a cut under a $theme load loses nothing");

@@ -124,7 +124,7 @@ subtest 'one who must wait is overtaken only once' => sub {
 		$held->wait_of($victim);
 		is($held->wait_of($third, "BEGIN; $add_one; ROLLBACK"), 'transactionid', 'the next does not');
 		$held->unblock;
-		$victim->await_reply;
+		is($victim->await_reply->{sqlstate} || 'success', $waiter =~ /INSERT/ ? '23505' : 'success', 'and then it is served');
 		$victim->run('ROLLBACK; RESET ALL');
 		$third->finish;
 		($victim, $third) = ($third, $victim);
